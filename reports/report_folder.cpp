@@ -1,9 +1,12 @@
 #include "reports/report_folder.h"
 
+#include <fcntl.h>
+
 #include <set>
 
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
+#include "harness/support/places.h"
 #include "reports/renderers.h"
 
 namespace archmatrix {
@@ -28,7 +31,8 @@ bool stays_in(const fs::path& folder, const fs::path& log) {
   return !problem && log.is_relative() && is_inside(place, folder);
 }
 
-std::set<std::string> logs_of_last_report(const fs::path& folder) {
+// Nothing unless the folder's matrix.json is one.
+std::optional<std::set<std::string>> logs_of_last_report(const fs::path& folder) {
   std::set<std::string> logs;
   try {
     Matrix last = read_matrix(folder / "matrix.json");
@@ -39,20 +43,78 @@ std::set<std::string> logs_of_last_report(const fs::path& folder) {
       }
     });
   } catch (const Error&) {
-    // With no readable report, nothing here is known to be ours.
+    return std::nullopt;
   }
   return logs;
 }
 
+// Each form of a report opens with words that say whose it is.
+struct Form {
+  const char* name;
+  const char* opening;
+  std::string (*render)(const Matrix&, const fs::path& folder);
+};
+
+const Form kForms[] = {
+    {"index.html", "require-trusted-types-for 'script'\">.*\n.*\n.*\n<title>Compatibility matrix<",
+     render_html},
+    {"junit.xml", "^<testsuites name=\"archmatrix\">",
+     [](const Matrix& matrix, const fs::path&) { return render_junit(matrix); }},
+    {"summary.md",
+     "^# (Compatibility|Exchange) matrix\r?\n\r?\n([0-9]+ [a-z-]+(, )?)*( at .*)?\\.\r?$",
+     [](const Matrix& matrix, const fs::path&) { return render_markdown(matrix); }},
+    {"matrix.json", "^\\{\"(benchmarks\":\\[\\{\"counters|commit\":\"[0-9a-f]*\",\"format)\":",
+     [](const Matrix& matrix, const fs::path&) { return render_json(matrix); }}};
+
+bool is_ours(const fs::path& folder, const Form& form) {
+  const fs::path file = folder / form.name;
+  std::string opening;
+  if (fs::is_regular_file(fs::symlink_status(file))) {
+    read_some(Descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC)).get(), opening);
+  }
+  // A matrix may have been through a formatter.
+  return Pattern(form.opening).found_in(opening.substr(0, 1000)) ||
+         (file.extension() == ".json" && !opening.empty() && logs_of_last_report(folder));
+}
+
 }  // namespace
 
-void prepare_report_folder(const fs::path& folder) {
+void prepare_folder(const fs::path& folder) {
   std::error_code problem;
   fs::create_directories(folder, problem);
   if (problem || access(folder.c_str(), W_OK) != 0) {
     throw Error("cannot write reports to {}: {}", folder.string(),
                 problem ? problem.message() : "Permission denied");
   }
+}
+
+void prepare_report_folder(const fs::path& folder) {
+  prepare_folder(folder);
+  // In the cache, a file that is not recognised has only been damaged.
+  if (is_inside(fs::canonical(folder), chosen_cache_folder() / "reports") &&
+      fs::exists(folder.native() + ".lock")) {
+    return;
+  }
+  for (const Form& form : kForms) {
+    if (fs::exists(fs::symlink_status(folder / form.name)) && !is_ours(folder, form)) {
+      throw Error(
+          "the report would replace {}, which archmatrix did not write; choose another --out",
+          (folder / form.name).string());
+    }
+  }
+}
+
+std::vector<fs::path> report_files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const Form& form : kForms) {
+    if (is_ours(folder, form)) {
+      files.push_back(folder / form.name);
+    }
+  }
+  for (const std::string& log : logs_of_last_report(folder).value_or(std::set<std::string>())) {
+    files.push_back(folder / log);
+  }
+  return files;
 }
 
 std::vector<fs::path> matrices_in(const fs::path& folder) {
@@ -84,7 +146,9 @@ Matrix load_report(const fs::path& file) {
 }
 
 void store_report(Matrix& matrix, const fs::path& folder) {
-  std::set<std::string> outdated = logs_of_last_report(fs::weakly_canonical(folder));
+  prepare_report_folder(folder);
+  std::set<std::string> outdated =
+      logs_of_last_report(fs::canonical(folder)).value_or(std::set<std::string>());
   std::map<std::string, std::string> stored;
   for_each_result(matrix, [&](const std::string& test, const std::string& target, Result& result) {
     if (result.log.empty()) {
@@ -105,16 +169,14 @@ void store_report(Matrix& matrix, const fs::path& folder) {
     }
     result.log = place->second;
   });
-  const std::pair<std::string, std::function<std::string(const Matrix&)>> forms[] = {
-      {"index.html", [&](const Matrix& whole) { return render_html(whole, folder); }},
-      {"junit.xml", render_junit},
-      {"summary.md", render_markdown},
-      {"matrix.json", render_json}};
-  for (const auto& [name, render] : forms) {
-    write_file(folder / (name + ".new"), render(matrix));
+  const auto draft_of = [&](const Form& form) {
+    return folder / fmt::format(".{}.archmatrix-draft", form.name);
+  };
+  for (const Form& form : kForms) {
+    write_file(draft_of(form), form.render(matrix, folder));
   }
-  for (const auto& [name, render] : forms) {
-    fs::rename(folder / (name + ".new"), folder / name);
+  for (const Form& form : kForms) {
+    fs::rename(draft_of(form), folder / form.name);
   }
   for (const std::string& log : outdated) {
     fs::remove(folder / log);

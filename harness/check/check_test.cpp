@@ -63,9 +63,7 @@ TEST_F(Check, AHarmlessPatchPassesAndAHarmfulOneDoesNot) {
                 .cell("pool", "ppc64")
                 .change,
             "regressed");
-  const Invocation refused = check("ppc64", {"--patch", "pool.c"});
-  EXPECT_EQ(refused.exit_code, 2);
-  EXPECT_THAT(refused.output, HasSubstr("cannot apply"));
+  expect_refusal({"check", "--base", base, "--patch", "pool.c"}, "cannot apply");
 }
 
 TEST_F(Check, TellsNewRemovedAndNoLongerBuildingApart) {
@@ -126,10 +124,7 @@ TEST_F(Check, BisectionStepsOverACommitThatDoesNotBuild) {
 }
 
 TEST_F(Check, RefusesABaseThatIsNotThere) {
-  base = "no-such-branch";
-  const Invocation result = check("host");
-  EXPECT_EQ(result.exit_code, 2);
-  EXPECT_THAT(result.output, HasSubstr("'no-such-branch' is not a commit"));
+  expect_refusal({"check", "--base", "no-such-branch"}, "'no-such-branch' is not a commit");
 }
 
 }  // namespace

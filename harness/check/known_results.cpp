@@ -1,7 +1,7 @@
 #include "harness/check/known_results.h"
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "harness/support/places.h"
 #include "reports/renderers.h"
 
 namespace archmatrix {
@@ -15,7 +15,7 @@ KnownResults::KnownResults(const Project& project, const std::string& commit,
   for (const auto& [name, value] : significant_environment(current_environment())) {
     append(identity, {name, value});
   }
-  file_ = cache_folder() / "commits" / project.identity / (digest(identity) + ".json");
+  file_ = CacheEntry("commits/" + project.identity).folder() / (digest(identity) + ".json");
   try {
     tests_ = read_matrix(file_).tests;
     for (const TestRow& test : *tests_) {

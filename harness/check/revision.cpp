@@ -1,8 +1,8 @@
 #include "harness/check/revision.h"
 
 #include "harness/project/build_system.h"
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "harness/support/places.h"
 
 namespace archmatrix {
 namespace {
@@ -96,15 +96,15 @@ std::string resolve_commit(const Project& project, const std::string& revision) 
 Checkout::Checkout(const Project& original, const std::string& role)
     : original_(original),
       repository_(repository_of(original)),
-      folder_(cache_folder() / "checkouts" / (original.identity + "-" + role)),
-      lock_(folder_.native() + ".lock") {}
+      entry_("checkouts/" + original.identity + "-" + role),
+      folder_(entry_.folder()) {}
 
 std::optional<Project> Checkout::at(const std::string& commit, const fs::path& patch) {
   try {
     check_out(repository_, commit, folder_);
   } catch (const Error&) {
     // The cache's copy may be damaged.
-    remove_tree(folder_);
+    make_empty_folder(folder_);
     check_out(repository_, commit, folder_);
   }
   if (!patch.empty()) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/project/project.h"
+#include "harness/support/cache.h"
 
 namespace archmatrix {
 
@@ -26,8 +27,8 @@ class Checkout {
 
   const Project& original_;
   fs::path repository_;
+  CacheEntry entry_;
   fs::path folder_;
-  FileLock lock_;
 };
 
 }  // namespace archmatrix

@@ -1,6 +1,6 @@
 #include "harness/cli/commands.h"
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "harness/support/places.h"
 #include "harness/targets/sysroot.h"
 #include "harness/trace/debugger.h"
 

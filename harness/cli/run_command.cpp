@@ -8,9 +8,9 @@
 #include "harness/run/assemble.h"
 #include "harness/run/evaluate.h"
 #include "harness/run/shards.h"
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
-#include "harness/support/places.h"
 #include "harness/targets/setup.h"
 #include "reports/history.h"
 #include "reports/report_folder.h"
@@ -114,7 +114,7 @@ Request request_from(const Options& options) {
   request.project = open_project(options.project);
   remember_project(request.project.choice);
   if (request.out.empty()) {
-    request.out = cache_folder() / "reports" / request.project.identity;
+    request.out = CacheEntry("reports/" + request.project.identity).folder();
   }
   prepare_report_folder(request.out);
   return request;
@@ -145,7 +145,7 @@ int run_command(const Options& options) {
   const auto [targets, tests, project, out] = request_from(options);
   std::optional<MergeNotes> notes = notes_for_merge(options, project);
   if (!options.history.empty()) {
-    prepare_report_folder(options.history);
+    prepare_folder(options.history);
   }
   Session session(options.cores());
   std::vector<TargetResults> results;

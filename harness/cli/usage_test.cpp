@@ -7,12 +7,6 @@ class Usage : public Sandbox {
  protected:
   Usage() { write("a.c", "int main(void) { return 0; }\n"); }
 
-  void expect_refusal(const Strings& arguments, const std::string& cause) const {
-    const Invocation result = archmatrix(arguments);
-    EXPECT_EQ(result.exit_code, 2) << result.output;
-    EXPECT_THAT(result.output, HasSubstr(cause));
-  }
-
   void expect_refused_settings(const std::string& text, const std::string& cause) const {
     write("archmatrix.toml", text);
     expect_refusal({"run", "a.c"}, cause);

@@ -3,8 +3,8 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/request.h"
 #include "harness/exchange/exchange.h"
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "reports/report_folder.h"
 
 namespace archmatrix {
 namespace {
@@ -15,8 +15,7 @@ Matrix report_on(const Options& options, const std::string& command, const Matri
   Request request = request_from(options);
   // The report of the project's tests stays.
   if (options.out.empty()) {
-    request.out += "-" + command;
-    prepare_report_folder(request.out);
+    request.out = CacheEntry("reports/" + request.project.identity + "-" + command).folder();
   }
   Session session(options.cores());
   Matrix matrix;

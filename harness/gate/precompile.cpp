@@ -98,7 +98,7 @@ std::string precompiled_folder(const char* store, std::vector<char*> compiler, c
   for (const char* word : compiler) {
     identity += std::string(word) + '\0';
   }
-  const fs::path folder = store + ("-" + std::to_string(std::hash<std::string>{}(identity)));
+  const fs::path folder = fs::path(store) / std::to_string(std::hash<std::string>{}(identity));
   std::error_code problem;
   fs::create_directories(folder / "gtest", problem);
   const Descriptor lock(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
@@ -111,8 +111,6 @@ std::string precompiled_folder(const char* store, std::vector<char*> compiler, c
           fs::last_write_time(folder / "gtest/gtest.h", problem)) {
     precompile(compiler, folder);
   }
-  // The cache evicts what has gone longest unused.
-  futimens(lock.get(), nullptr);
   return folder;
 }
 

@@ -31,7 +31,7 @@ enum RecipeEntry : char {
   kProgram = 'p',       // a word after them when linking a program
   kStatic = 's',        // a word after them when linking statically
   kBeforeStatic = 'b',  // a shell command to run first when linking statically
-  kPrecompiled = 'h',   // the start of the names of folders for a precompiled GoogleTest header
+  kPrecompiled = 'h',   // a folder for precompiled GoogleTest headers
   kExcluded = 'x',      // a word to leave out of them; these come before all that are conditional
   kEnvironment = 'e'    // NAME=VALUE
 };

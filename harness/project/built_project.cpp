@@ -1,8 +1,8 @@
 #include "harness/project/built_project.h"
 
 #include "harness/project/mirror.h"
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "harness/support/places.h"
 
 namespace archmatrix {
 namespace {
@@ -94,7 +94,7 @@ void make_names_unique(std::vector<TestCase>& tests) {
 BuiltProject::BuiltProject(const Project& project, const Toolchain& toolchain, int cores,
                            const BuildScope& scope)
     : workspace_(workspace_for(project, toolchain, cores, scope)),
-      lock_(workspace_.folder.native() + ".lock") {
+      entry_(workspace_.folder.lexically_relative(cache_folder())) {
   const fs::path stamp = workspace_.folder / "fingerprint";
   const std::string wanted = fingerprint(workspace_);
   Mirror mirror(project.sources, mirror_root());

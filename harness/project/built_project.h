@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/project/build_system.h"
+#include "harness/support/cache.h"
 
 namespace archmatrix {
 
@@ -19,7 +20,7 @@ class BuiltProject {
 
  private:
   Workspace workspace_;
-  FileLock lock_;
+  CacheEntry entry_;
   Build build_;
 };
 

@@ -109,7 +109,7 @@ void Mirror::copy(const SourceFile& file) const {
     fs::create_directory(to);
   } else if (file.type == fs::file_type::symlink) {
     // A link must not lead a build back into the user's tree, nor lose a file outside it.
-    const fs::path destination = (from.parent_path() / fs::read_symlink(from)).lexically_normal();
+    const fs::path destination = fs::weakly_canonical(from.parent_path() / fs::read_symlink(from));
     fs::create_symlink(is_inside(destination, sources_.root)
                            ? destination.lexically_relative(from.parent_path())
                            : destination,

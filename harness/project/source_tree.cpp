@@ -5,9 +5,10 @@
 
 #include <set>
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "harness/support/places.h"
 #include "harness/support/process.h"
+#include "reports/report_folder.h"
 
 namespace archmatrix {
 namespace {
@@ -31,7 +32,6 @@ std::set<fs::path> git_files(const fs::path& root, const Strings& options) {
 bool holds_products(const fs::path& folder) {
   return (fs::exists(folder / "CMakeCache.txt") && fs::exists(folder / "CMakeFiles")) ||
          fs::exists(folder / "meson-private") || fs::exists(folder / "CACHEDIR.TAG") ||
-         (fs::exists(folder / "matrix.json") && fs::exists(folder / "summary.md")) ||
          folder == cache_folder();
 }
 
@@ -49,6 +49,10 @@ class Lister {
   }
 
   void add_entries_of(const fs::path& folder) {
+    if (fs::exists(folder / "matrix.json")) {
+      const std::vector<fs::path> files = report_files_in(folder);
+      reports_.insert(files.begin(), files.end());
+    }
     for (const fs::path& entry : entries_of(folder)) {
       const fs::file_type type = fs::symlink_status(entry).type();
       if (!is_wanted(entry, type)) {
@@ -73,7 +77,8 @@ class Lister {
     if (is_inside(project_, entry)) {
       return true;
     }
-    if (entry.filename() == ".git" || (ignored_.contains(entry) && !is_inside(entry, project_))) {
+    if (entry.filename() == ".git" || reports_.contains(entry) ||
+        (ignored_.contains(entry) && !is_inside(entry, project_))) {
       return false;
     }
     if (type == fs::file_type::directory) {
@@ -94,6 +99,7 @@ class Lister {
   bool without_compiled_files_;
   std::set<fs::path> ignored_;
   std::set<fs::path> tracked_;
+  std::set<fs::path> reports_;
   uintmax_t bytes_ = 0;
 };
 

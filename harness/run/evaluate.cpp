@@ -1,9 +1,9 @@
 #include "harness/run/evaluate.h"
 
 #include "harness/run/repetition.h"
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
-#include "harness/support/places.h"
 #include "harness/targets/sysroot.h"
 
 namespace archmatrix {

@@ -3,12 +3,15 @@
 #include <sys/msg.h>
 #include <sys/sem.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 
 namespace archmatrix {
 namespace {
 
 // Whether the object of a `created` record exists; removes it if asked to.
-bool visit_object(const std::string& kind, const std::string& name, bool remove) {
+bool visit_object(const Strings& record, bool remove) {
+  const std::string& kind = record[1];
+  const std::string& name = record[2];
   const int id = std::atoi(name.c_str());
   const int action = remove ? IPC_RMID : IPC_STAT;
   if (kind == "sysv-shm") {
@@ -25,7 +28,11 @@ bool visit_object(const std::string& kind, const std::string& name, bool remove)
   }
   const std::string file =
       (kind == "sem" ? "/dev/shm/sem." : "/dev/shm/") + fs::path(name).filename().string();
-  return remove ? unlink(file.c_str()) == 0 : access(file.c_str(), F_OK) == 0;
+  // The test may have unlinked its own, and someone else have taken the name since.
+  struct stat status {};
+  return record.size() > 3 && lstat(file.c_str(), &status) == 0 &&
+         static_cast<unsigned>(status.st_ino) == std::strtoul(record[3].c_str(), nullptr, 16) &&
+         (!remove || unlink(file.c_str()) == 0);
 }
 
 }  // namespace
@@ -62,14 +69,13 @@ void Journal::keep_only(const Strings& kinds) {
 
 bool Journal::left_objects() const {
   const std::vector<Strings> created = records("created", 2);
-  return std::any_of(created.begin(), created.end(), [](const Strings& record) {
-    return visit_object(record[1], record[2], false);
-  });
+  return std::any_of(created.begin(), created.end(),
+                     [](const Strings& record) { return visit_object(record, false); });
 }
 
 void Journal::remove_leftovers() const {
   for (const Strings& record : records("created", 2)) {
-    visit_object(record[1], record[2], true);
+    visit_object(record, true);
   }
 }
 

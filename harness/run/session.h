@@ -7,7 +7,7 @@
 
 #include "harness/run/listener.h"
 #include "harness/run/scheduler.h"
-#include "harness/support/eviction.h"
+#include "harness/support/cache.h"
 #include "reports/status.h"
 
 namespace archmatrix {

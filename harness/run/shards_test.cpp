@@ -35,11 +35,11 @@ class Shards : public Sandbox {
     return folders;
   }
 
-  void expect_refusal(const Strings& folders, const std::string& cause) const {
-    const Invocation merged = with_report("report", folders);
-    EXPECT_EQ(merged.exit_code, 2) << merged.output;
-    EXPECT_THAT(merged.output, HasSubstr(cause));
-    EXPECT_THAT(merged.matrix.tests, IsEmpty());
+  void expect_no_merge(const Strings& folders, const std::string& cause) const {
+    Strings arguments{"report", "--out", scratch.path() / "merged"};
+    append(arguments, folders);
+    expect_refusal(arguments, cause);
+    EXPECT_THAT(entries_of(scratch.path() / "merged"), IsEmpty());
   }
 
   std::vector<int> codes;
@@ -105,22 +105,22 @@ TEST_F(Shards, AnythingButTheShardsOfOneRunIsRefused) {
   write("slurm-1.out", "a stray file changes nothing");
   EXPECT_EQ(with_report("report", with_third({"--shard", "3/3"})).exit_code, 0);
 
-  expect_refusal({good[0]}, "missing shard 2/3, 3/3");
-  expect_refusal({good[0], good[1]}, "missing shard 3/3");
-  expect_refusal({good[0], good[1], good[1], good[2]}, "shard 2/3 is there twice");
-  expect_refusal(with_third({}), "is not a shard");
-  expect_refusal(with_third({"--shard", "3/4"}), "number of shards");
-  expect_refusal(with_third({"--shard", "3/3", "-R", "a"}), "selection of tests");
-  expect_refusal(with_third({"--shard", "3/3", "-t", "host"}), "their targets");
-  expect_refusal(with_third({"--shard", "3/3", "--", "-DX=1"}), "build arguments");
+  expect_no_merge({good[0]}, "missing shard 2/3, 3/3");
+  expect_no_merge({good[0], good[1]}, "missing shard 3/3");
+  expect_no_merge({good[0], good[1], good[1], good[2]}, "shard 2/3 is there twice");
+  expect_no_merge(with_third({}), "is not a shard");
+  expect_no_merge(with_third({"--shard", "3/4"}), "number of shards");
+  expect_no_merge(with_third({"--shard", "3/3", "-R", "a"}), "selection of tests");
+  expect_no_merge(with_third({"--shard", "3/3", "-t", "host"}), "their targets");
+  expect_no_merge(with_third({"--shard", "3/3", "--", "-DX=1"}), "build arguments");
   write("a.c", "");
-  expect_refusal(with_third({"--shard", "3/3"}), "their sources");
+  expect_no_merge(with_third({"--shard", "3/3"}), "their sources");
   commit("second");
-  expect_refusal(with_third({"--shard", "3/3"}), "their commit");
+  expect_no_merge(with_third({"--shard", "3/3"}), "their commit");
   edit(good[1] + "/matrix.json", R"("shard":"2/3")", R"("shard":"3/3")");
-  expect_refusal(good, "should hold the targets");
+  expect_no_merge(good, "should hold the targets");
   edit(good[0] + "/matrix.json", R"("partial":false)", R"("partial":true)");
-  expect_refusal(good, "is partial");
+  expect_no_merge(good, "is partial");
 
   for (const char* shard : {"0/2", "3/2", "1/0", "1", "-1/2", "1/2/3", "1/99999999999999999999"}) {
     EXPECT_THAT(archmatrix({"run", std::string("--shard=") + shard}).output,

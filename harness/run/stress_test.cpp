@@ -118,7 +118,7 @@ TEST_F(Stress, TheCacheKeepsToItsLimit) {
   EXPECT_LE(std::stoi(shell("du -sk ../cache")), 4096);
   expect_right_verdicts();
   environment["ARCHMATRIX_CACHE_LIMIT"] = "plenty";
-  EXPECT_THAT(run({"-t", "host"}).output, HasSubstr("ARCHMATRIX_CACHE_LIMIT is 'plenty'"));
+  expect_refusal({"run", "-t", "host"}, "ARCHMATRIX_CACHE_LIMIT is 'plenty'");
 }
 
 TEST_F(Stress, AFullDiskIsAnErrorAndKeepsTheLastReport) {
@@ -164,11 +164,11 @@ set_tests_properties(endless stops PROPERTIES TIMEOUT 0.3)
 TEST_F(Stress, InputPastALimitIsRefused) {
   write_tests("");
   shell("truncate -s 9G huge");
-  EXPECT_THAT(run({}).output, HasSubstr("8 GiB"));
+  expect_refusal({"run"}, "8 GiB");
   write("archmatrix.toml", "targets = " + std::string(5000, '['));
-  EXPECT_THAT(run({}).output, HasSubstr("nested"));
+  expect_refusal({"run"}, "nested");
   write("archmatrix.toml", std::string(2 << 20, '#'));
-  EXPECT_THAT(run({}).output, HasSubstr("limit of 1 MiB"));
+  expect_refusal({"run"}, "limit of 1 MiB");
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "harness/support/error.h"
-#include "harness/support/interrupt.h"
 #include "harness/support/text.h"
 
 namespace archmatrix {
@@ -57,8 +56,10 @@ void remove_tree(const fs::path& path) {
 }
 
 void make_empty_folder(const fs::path& path) {
-  remove_tree(path);
   fs::create_directories(path);
+  for (const fs::path& entry : entries_of(path)) {
+    remove_tree(entry);
+  }
 }
 
 std::vector<fs::path> entries_of(const fs::path& folder) {
@@ -94,22 +95,10 @@ std::optional<fs::path> find_program(const std::string& name,
   return std::nullopt;
 }
 
-FileLock::FileLock(const fs::path& path) {
-  fs::create_directories(path.parent_path());
-  file_ = Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
-  while (!file_ || flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) {
-      throw Error("cannot lock {}: {}", path.string(), std::strerror(errno));
-    }
-    pause_unless_interrupted(std::chrono::milliseconds(20));
-  }
-  // The cache evicts what has gone longest unused.
-  futimens(file_.get(), nullptr);
-}
-
 namespace {
 
 constexpr std::string_view kTemporaryPrefix = "archmatrix-";
+constexpr std::string_view kOwnerSignature = "the folder of this name is archmatrix's\n";
 
 // Sockets go in here, and their paths may not pass 107 bytes.
 fs::path temporary_root() {
@@ -129,6 +118,7 @@ TemporaryFolder::TemporaryFolder() {
   const std::string draft = name + ".draft";
   owner_ = Descriptor(open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   flock(owner_.get(), LOCK_EX);
+  write_all(owner_.get(), kOwnerSignature);
   rename(draft.c_str(), (name + ".owner").c_str());
 }
 
@@ -140,6 +130,7 @@ void TemporaryFolder::remove_abandoned() {
     const Descriptor file(open(owner.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     struct stat status {};
     if (fstat(file.get(), &status) == 0 && status.st_uid == geteuid() &&
+        status.st_size == std::ssize(kOwnerSignature) && read_all(file.get()) == kOwnerSignature &&
         flock(file.get(), LOCK_EX | LOCK_NB) == 0) {
       std::error_code kept;
       fs::remove(owner, kept);

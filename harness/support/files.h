@@ -1,4 +1,4 @@
-// Reading, writing and locking files. Every failure is an Error that names the path.
+// Reading and writing files. Every failure is an Error that names the path.
 #pragma once
 
 #include <filesystem>
@@ -33,15 +33,6 @@ std::string file_identity(const fs::path& path);
 // Finds a program as a shell would, on the given search path or else this process's.
 std::optional<fs::path> find_program(const std::string& name,
                                      const std::optional<std::string>& search_path = {});
-
-// Excludes other threads and processes while it lives. Waiting ends on an interrupt.
-class FileLock {
- public:
-  explicit FileLock(const fs::path& path);
-
- private:
-  Descriptor file_;
-};
 
 // A private folder with a short path, removed with all that it holds.
 class TemporaryFolder {

@@ -1,7 +1,5 @@
-// Where archmatrix keeps its own files, and what it builds once for later runs.
+// Where archmatrix keeps its own files.
 #pragma once
-
-#include <functional>
 
 #include "harness/support/files.h"
 
@@ -14,13 +12,9 @@ inline fs::path gate_program() {
   return home_folder() / "archmatrix-gate";
 }
 
-// $ARCHMATRIX_CACHE, or archmatrix/ in the user's cache folder.
-const fs::path& cache_folder();
+// Where the cache should be; see cache.h.
+fs::path chosen_cache_folder();
 // For what `setup` unpacks, which must outlive the cache.
 fs::path user_data_folder();
-
-// A folder of the cache that `fill` has completed, now or in an earlier run. One that was left
-// half-filled, or has lost files since, is filled afresh.
-fs::path cached_folder(const fs::path& name, const std::function<void(const fs::path&)>& fill);
 
 }  // namespace archmatrix

@@ -1,5 +1,6 @@
 #include "harness/targets/build_glue.h"
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
 #include "harness/targets/compiler_wrappers.h"

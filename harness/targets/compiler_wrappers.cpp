@@ -1,6 +1,7 @@
 #include "harness/targets/compiler_wrappers.h"
 
 #include "harness/gate/protocol.h"
+#include "harness/support/cache.h"
 #include "harness/support/places.h"
 #include "harness/targets/guest_runtime.h"
 #include "harness/targets/memory_model.h"
@@ -69,13 +70,14 @@ std::string recipe_for(const Toolchain& toolchain, const fs::path& compiler,
       recipe += static_cast<char>(kind) + entry + '\0';
     }
   };
-  add(gate::kEnvironment, {"CCACHE_DIR=" + (cache_folder() / "ccache").string(), "CCACHE_DEPEND=1",
-                           "CCACHE_SLOPPINESS=pch_defines,time_macros", "ARCHMATRIX_PROFILE="});
+  add(gate::kEnvironment,
+      {"CCACHE_DIR=" + CacheEntry("ccache").folder().string(), "CCACHE_DEPEND=1",
+       "CCACHE_SLOPPINESS=pch_defines,time_macros", "ARCHMATRIX_PROFILE="});
   for (const fs::path& prefix : toolchain.prefixes) {
     // Clang does not look for a precompiled header by itself.
     if (!toolchain.tools.is_clang() && is_inside(prefix, cache_folder()) &&
         fs::exists(prefix / "include/gtest")) {
-      add(gate::kPrecompiled, {cache_folder() / "precompiled" / prefix.filename()});
+      add(gate::kPrecompiled, {CacheEntry("precompiled" / prefix.filename()).folder()});
     }
   }
   add(gate::kExcluded, memory_model_exclusions(toolchain.target));

@@ -1,5 +1,6 @@
 #include "harness/targets/guest_runtime.h"
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
 #include "harness/support/process.h"
@@ -41,7 +42,7 @@ Strings compile_command(const Tools& tools, const fs::path& folder, const String
 }
 
 fs::path static_folder(const fs::path& runtime) {
-  return runtime.native() + "-static";
+  return CacheEntry("runtimes" / runtime.filename() += "-static").folder();
 }
 
 }  // namespace
@@ -61,7 +62,7 @@ fs::path guest_runtime(const Target& target, const Tools& tools) {
 
 std::string static_runtime_script(const Tools& tools, const fs::path& runtime) {
   return fmt::format(
-      "mkdir -p {0} && cd {0} && exec 9>lock && flock 9 && "
+      "cd {0} && exec 9>lock && flock 9 && "
       "if ! test -s runtime.o -a -s wrapped -a -e done -a ! runtime.o -nt done -a ! wrapped -nt "
       "done; then {1} && nm --defined-only -j runtime.o | "
       "sed -n 's/^__wrap_\\([^.]*\\)$/-Wl,--wrap=\\1/p' >draft && mv draft wrapped && touch done; "

@@ -1,5 +1,6 @@
 #include "harness/targets/memory_model.h"
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
 

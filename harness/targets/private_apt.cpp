@@ -1,8 +1,8 @@
 #include "harness/targets/private_apt.h"
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
-#include "harness/support/places.h"
 
 namespace archmatrix {
 namespace {
@@ -66,8 +66,8 @@ std::string host_debian_architecture() {
 
 PrivateApt::PrivateApt(const std::string& architecture)
     : architecture_(architecture),
-      state_(cache_folder() / "apt" / file_name_for(architecture)),
-      lock_(state_.native() + ".lock") {
+      entry_("apt/" + file_name_for(architecture)),
+      state_(entry_.folder()) {
   const fs::path stamp = state_ / "updated";
   if (!fs::exists(stamp) ||
       fs::file_time_type::clock::now() - fs::last_write_time(stamp) > std::chrono::hours(24)) {

@@ -2,6 +2,7 @@
 // to the system's apt state: the lists live in the cache, and packages are only unpacked.
 #pragma once
 
+#include "harness/support/cache.h"
 #include "harness/support/process.h"
 
 namespace archmatrix {
@@ -27,8 +28,8 @@ class PrivateApt {
   void update() const;
 
   std::string architecture_;
+  CacheEntry entry_;
   fs::path state_;
-  FileLock lock_;
 };
 
 }  // namespace archmatrix

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
-#include "harness/support/places.h"
 #include "harness/targets/mpi.h"
 #include "harness/targets/private_apt.h"
 

@@ -1,5 +1,6 @@
 #include "harness/targets/test_libraries.h"
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
 #include "harness/support/places.h"

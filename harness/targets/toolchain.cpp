@@ -1,7 +1,7 @@
 #include "harness/targets/toolchain.h"
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "harness/support/eviction.h"
 #include "harness/support/places.h"
 #include "harness/targets/build_glue.h"
 #include "harness/targets/compiler_wrappers.h"

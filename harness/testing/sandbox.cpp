@@ -104,6 +104,12 @@ Invocation Sandbox::archmatrix(const Strings& arguments) const {
   return {completion.exit_code(), completion.output, {}, {}};
 }
 
+void Sandbox::expect_refusal(const Strings& arguments, const std::string& cause) const {
+  const Invocation result = archmatrix(arguments);
+  EXPECT_EQ(result.exit_code, 2) << result.output;
+  EXPECT_THAT(result.output, HasSubstr(cause));
+}
+
 Invocation Sandbox::with_report(const std::string& subcommand, const Strings& arguments) const {
   const fs::path reports = scratch.path() / "reports";
   remove_tree(reports);
@@ -111,9 +117,10 @@ Invocation Sandbox::with_report(const std::string& subcommand, const Strings& ar
   append(all, arguments);
   Invocation invocation = archmatrix(all);
   invocation.reports = reports;
-  if (fs::exists(reports / "matrix.json")) {
-    invocation.matrix = read_matrix(reports / "matrix.json");
+  if (!fs::exists(reports / "matrix.json")) {
+    throw Error("`archmatrix {}` wrote no report:\n{}", shell_line(all), invocation.output);
   }
+  invocation.matrix = read_matrix(reports / "matrix.json");
   return invocation;
 }
 

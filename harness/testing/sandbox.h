@@ -19,7 +19,7 @@ using testing::Not;
 struct Invocation {
   int exit_code = -1;
   std::string output;
-  Matrix matrix;  // empty if none was written
+  Matrix matrix;
   fs::path reports;
 
   const Result& cell(const std::string& test, const std::string& target) const;
@@ -50,9 +50,11 @@ class Sandbox : public testing::Test {
 
   Command command(const Strings& arguments) const;
   Invocation archmatrix(const Strings& arguments) const;
-  // A subcommand that takes --out, with its matrix read back.
+  // A subcommand that takes --out, with its matrix read back. Throws if it wrote none.
   Invocation with_report(const std::string& subcommand, const Strings& arguments) const;
   Invocation run(const Strings& arguments) const { return with_report("run", arguments); }
+  // Requires exit status 2, and the cause in the message.
+  void expect_refusal(const Strings& arguments, const std::string& cause) const;
 
   TemporaryFolder scratch;
   fs::path project;

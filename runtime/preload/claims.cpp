@@ -1,9 +1,11 @@
 #include "runtime/preload/claims.h"
 
+#include <limits.h>
 #include <netinet/in.h>
 #include <semaphore.h>
 #include <stdarg.h>
 #include <sys/ipc.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -94,15 +96,29 @@ Result create_or_open(Result failure, int flags, int exclusive, Open open, Note 
   return result;
 }
 
+// The name may later be someone else's, so the record says which file it was.
+void record_created(const char* kind, const char* prefix, const char* name) {
+  const KeepErrno keep_errno;
+  char path[sizeof("/dev/shm/sem.") + NAME_MAX];
+  const char* plain = name + strspn(name, "/");
+  struct stat64 status;
+  if (strlen(plain) <= NAME_MAX && stpcpy(stpcpy(path, prefix), plain) != nullptr &&
+      stat64(path, &status) == 0) {
+    // The low bits are the ones that change, and fit a long everywhere.
+    const auto inode = static_cast<unsigned>(status.st_ino);
+    write_record(Record::kCreated, {kind, name, NumberText::hexadecimal(inode).text()});
+  }
+}
+
 template <typename Result, typename Open>
-Result open_named(const char* kind, const char* name, int flags, Result failure, Open open) {
+Result open_named(const char* kind, const char* prefix, const char* name, int flags, Result failure,
+                  Open open) {
   if ((flags & O_CREAT) == 0 || *journal_path() == '\0') {
     return open(flags);
   }
   write_record(Record::kClaim, {kind, name});
-  return create_or_open(failure, flags, O_EXCL, open, [kind, name](Result) {
-    write_record(Record::kCreated, {kind, name});
-  });
+  return create_or_open(failure, flags, O_EXCL, open,
+                        [=](Result) { record_created(kind, prefix, name); });
 }
 
 template <typename Get>
@@ -167,7 +183,7 @@ ARCHMATRIX_INTERPOSE(int, symlink, const char* target, const char* path) {
 
 ARCHMATRIX_INTERPOSE(int, shm_open, const char* name, int flags, mode_t mode) {
   const auto open = [=](int asked) { return next_shm_open(name, asked, mode); };
-  return noting_failure("shm_open", {name}, open_named("shm", name, flags, -1, open));
+  return noting_failure("shm_open", {name}, open_named("shm", "/dev/shm/", name, flags, -1, open));
 }
 
 ARCHMATRIX_INTERPOSE(sem_t*, sem_open, const char* name, int flags, ...) {
@@ -177,7 +193,7 @@ ARCHMATRIX_INTERPOSE(sem_t*, sem_open, const char* name, int flags, ...) {
   const unsigned value = (flags & O_CREAT) != 0 ? va_arg(rest, unsigned) : 0;
   va_end(rest);
   const auto open = [=](int asked) { return next_sem_open(name, asked, mode, value); };
-  sem_t* result = open_named("sem", name, flags, SEM_FAILED, open);
+  sem_t* result = open_named("sem", "/dev/shm/sem.", name, flags, SEM_FAILED, open);
   if (result == SEM_FAILED) {
     record_failed_call("sem_open", {name}, __builtin_return_address(0));
   }

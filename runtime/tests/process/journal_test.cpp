@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "linkage.h"
@@ -74,6 +75,10 @@ ROLE(take_names) {
         .append(path)
         .append("\n");
   }
+  struct stat64 memory = {};
+  struct stat64 semaphore = {};
+  CHECK(stat64(("/dev/shm" + name).c_str(), &memory) == 0 &&
+        stat64(("/dev/shm/sem." + name.substr(1)).c_str(), &semaphore) == 0);
   CHECK(shm_unlink(name.c_str()) == 0 && sem_unlink(name.c_str()) == 0 &&
         unlink(path.c_str()) == 0);
   CHECK(setenv("TMPDIR", path.c_str(), 1) == 0 && creat((path + "/own").c_str(), 0600) == -1);
@@ -90,7 +95,9 @@ ROLE(take_names) {
   CHECK(bind(first, generic, size) == 0 && getsockname(first, generic, &size) == 0);
   CHECK(bind(socket(AF_INET, SOCK_STREAM, 0), generic, size) == -1);
   printf("%sport\t%d\n", claims.c_str(), ntohs(address.sin_port));
-  printf("shm\t%s\nsem\t%s\nsysv-shm\t%d\n", name.c_str(), name.c_str(), segment);
+  printf("shm\t%s\t%#x\nsem\t%s\t%#x\nsysv-shm\t%d\n", name.c_str(),
+         static_cast<unsigned>(memory.st_ino), name.c_str(),
+         static_cast<unsigned>(semaphore.st_ino), segment);
 }
 
 SCENARIO(wildcard_bind_is_narrowed_to_loopback_on_request) {
