@@ -26,7 +26,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Cross compilers and emulators come from `archmatrix setup`: as dependencies they would remove
 # gcc-multilib and register binfmt handlers.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "cmake (>= 3.25), ninja-build, make, ccache, g++, git, pkgconf, googletest, libboost-dev")
+    "cmake (>= 3.25), ninja-build, make, g++, git, pkgconf, googletest, libboost-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb-multiarch")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "meson, autoconf, automake, libtool")
 # Without this tool CPack would leave the libraries out of the dependencies, and succeed.

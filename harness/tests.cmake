@@ -11,9 +11,9 @@ target_compile_options(archmatrix-tests PRIVATE -O0)
 target_link_libraries(archmatrix-tests PRIVATE archmatrix-stages GTest::gmock_main pugixml::pugixml)
 set_target_properties(archmatrix-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 add_dependencies(archmatrix-tests archmatrix)
-gtest_discover_tests(archmatrix-tests TEST_FILTER "-Slow*" DISCOVERY_TIMEOUT 60
+gtest_discover_tests(archmatrix-tests TEST_FILTER "-Slow*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS own TIMEOUT 900)
-gtest_discover_tests(archmatrix-tests TEST_FILTER "Slow*" DISCOVERY_TIMEOUT 60
+gtest_discover_tests(archmatrix-tests TEST_FILTER "Slow*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS own-slow TIMEOUT 3600)
 
 # Projects of our own that archmatrix runs. ci/nightly runs each on every target.

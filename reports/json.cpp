@@ -68,6 +68,7 @@ void to_json(json& object, const Result& result) {
   put(object, "debug", result.debug);
   put(object, "change", result.change);
   put(object, "site", result.site);
+  put(object, "host_only", result.is_host_only);
   if (result.cause) {
     object["cause"] = *result.cause;
   }
@@ -94,6 +95,7 @@ void from_json(const json& object, Result& result) {
   take(object, "debug", result.debug);
   take(object, "change", result.change);
   take(object, "site", result.site);
+  take(object, "host_only", result.is_host_only);
   take(object, "details", result.details);
   if (object.contains("cause")) {
     result.cause = object["cause"].get<Cause>();

@@ -29,6 +29,12 @@ std::string time_of(const fs::path& file) {
   return time_text(std::chrono::file_clock::to_sys(fs::last_write_time(file)));
 }
 
+std::chrono::sys_seconds parse_time(const std::string& time) {
+  std::tm parts{};
+  strptime(time.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  return std::chrono::sys_seconds(std::chrono::seconds(timegm(&parts)));
+}
+
 void for_each_result(
     Matrix& matrix,
     const std::function<void(const std::string& test, const std::string& target, Result&)>& visit) {
@@ -93,6 +99,22 @@ std::string emptiness(const Matrix& matrix) {
         return cell.status != Status::kSkip;
       })) {
     return "no test ran: every cell is a skip";
+  }
+  Strings untried;
+  for (const TargetColumn& target : matrix.targets) {
+    const auto has_cell = [&](bool is_host_only) {
+      return any_cell(matrix, [&](const std::string& name, const Result& cell) {
+        return name == target.name && cell.status != Status::kSkip &&
+               cell.is_host_only == is_host_only;
+      });
+    };
+    if (has_cell(true) && !has_cell(false)) {
+      untried.push_back(target.name);
+    }
+  }
+  if (!untried.empty()) {
+    return fmt::format("no test ran any code that was built for {}, only the host's programs",
+                       join(untried, ", "));
   }
   bool has_big_endian = false;
   for (const TargetColumn& target : matrix.targets) {

@@ -12,6 +12,10 @@ namespace archmatrix {
 
 // The row for a build or a target that failed before any test could answer for it.
 constexpr const char* kBuildRow = "(build)";
+// A command that CTest runs before or after the tests has a row only while it fails.
+inline bool is_hook_row(std::string_view name) {
+  return name.starts_with("(CTEST_CUSTOM_");
+}
 // The reasons that a comparison must recognise.
 constexpr const char* kUndefinedHere = "the project does not define this test here";
 constexpr const char* kInterrupted = "the run was interrupted";
@@ -48,6 +52,8 @@ struct Result {
   std::string site = {};
   std::string change = {};  // after a comparison; see compare.h
   std::string debug = {};   // the command that opens it in a debugger
+  // It passed, but ran only the host's programs, such as scripts.
+  bool is_host_only = false;
 };
 
 struct TestRow {
@@ -161,6 +167,7 @@ struct Matrix {
 // In the form of Matrix::time.
 std::string time_now();
 std::string time_of(const fs::path& file);
+std::chrono::sys_seconds parse_time(const std::string& time);
 
 // Visits every cell, and the results in a shard's notes.
 void for_each_result(

@@ -168,6 +168,28 @@ Strings notes(const Matrix& matrix) {
   return told;
 }
 
+Strings host_only_passes(const Matrix& matrix) {
+  constexpr size_t kLongest = 300;
+  std::map<std::string, Strings> tests;
+  for (const TestRow& test : matrix.tests) {
+    Strings targets;
+    for (const TargetColumn& target : matrix.targets) {
+      if (test.results.at(target.name).is_host_only) {
+        targets.push_back(target.name);
+      }
+    }
+    if (!targets.empty()) {
+      tests[join(targets, ", ")].push_back(test.name);
+    }
+  }
+  Strings told;
+  for (const auto& [targets, names] : tests) {
+    told.push_back(fmt::format("Passed on {} but ran none of the target's code: {}.", targets,
+                               abridge(join(names, ", "), kLongest)));
+  }
+  return told;
+}
+
 Passage trend(const Matrix& matrix) {
   Passage passage{"Trend: failing tests in each run, oldest first", {}};
   for (const TargetColumn& target : matrix.targets) {
@@ -261,11 +283,12 @@ Strings warnings_about(const Matrix& matrix) {
                                           [](const auto& cell) { return cell.second.cached; }));
   }
   if (reused > 0) {
-    told.push_back(
-        fmt::format("{} of the passes are reused, since nothing that they depend on has changed; "
-                    "--no-cache reruns them.",
-                    reused));
+    told.push_back(fmt::format(
+        "{} of the passes were not run again, since nothing that they depend on has changed; "
+        "--no-cache runs them.",
+        reused));
   }
+  append(told, host_only_passes(matrix));
   if (matrix.partial) {
     told.emplace_back("This report is partial: the run was interrupted.");
   }

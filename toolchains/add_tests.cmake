@@ -1,6 +1,7 @@
 # archmatrix_add_tests([NAME name] [SOURCE folder] [TARGETS target...] [LABELS label...]
 #                      [ARGS argument...])
-# Adds a CTest test for each target, or for each target and label, that runs the project there.
+# Adds a CTest test for each target, or for each target and label, that runs the project there
+# with the options that this build was configured with.
 include_guard(GLOBAL)
 
 function(archmatrix_add_tests)
@@ -26,8 +27,10 @@ function(archmatrix_add_tests)
     set(arg_SOURCE "${PROJECT_SOURCE_DIR}")
   endif()
   get_filename_component(source "${arg_SOURCE}" ABSOLUTE)
+  set(build "${CMAKE_BINARY_DIR}")
   if(arg_SUITES)
     set(source --suites)
+    set(build "")
   endif()
 
   # The program knows the targets and their labels, and may not be built yet, so CTest asks it.
@@ -36,6 +39,7 @@ function(archmatrix_add_tests)
 set(program [==[${program}]==])
 set(name [==[${arg_NAME}]==])
 set(source [==[${source}]==])
+set(build [==[${build}]==])
 set(targets [==[${arg_TARGETS}]==])
 set(labels [==[${arg_LABELS}]==])
 set(arguments [==[${arg_ARGS}]==])

@@ -11,9 +11,22 @@ if(NOT status EQUAL 0)
   message(FATAL_ERROR "${program} cannot list the targets (is it built?): ${status}\n${problem}")
 endif()
 
+set(options "")
+if(build)
+  set(options --options-from "${build}")
+  # With several configurations in one build, `ctest -C` chooses.
+  file(STRINGS "${build}/CMakeCache.txt" several REGEX "^CMAKE_CONFIGURATION_TYPES:[A-Z]*=.")
+  if(several AND CTEST_CONFIGURATION_TYPE)
+    if(NOT "--" IN_LIST arguments)
+      list(APPEND arguments --)
+    endif()
+    list(APPEND arguments "-DCMAKE_BUILD_TYPE=${CTEST_CONFIGURATION_TYPE}")
+  endif()
+endif()
+
 function(add_matrix_test test target target_labels)
   add_test("${test}" "${program}" run "${source}" --targets "${target}" --out "${reports}/${test}"
-           --skip-code 77 ${ARGN} ${arguments})
+           --skip-code 77 ${options} ${ARGN} ${arguments})
   # A run fills every core, and keeps its own tests apart only from each other. The plain name as
   # a -L expression would also match longer names, hence NAME-only.
   set_tests_properties("${test}" PROPERTIES LABELS "${target_labels};${target}-only"

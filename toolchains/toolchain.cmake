@@ -1,8 +1,32 @@
 # The part of a target's CMake toolchain file that is the same for every target. The harness sets
 # the ARCHMATRIX_ variables before it includes this.
 
-set(CMAKE_C_COMPILER "${ARCHMATRIX_BIN}/cc")
-set(CMAKE_CXX_COMPILER "${ARCHMATRIX_BIN}/c++")
+if(NOT "$ENV{ARCHMATRIX_USER_TOOLCHAIN_FILE}" STREQUAL "")
+  include("$ENV{ARCHMATRIX_USER_TOOLCHAIN_FILE}")
+endif()
+
+# A compiler that a preset or the project has named is kept or refused, never replaced by another.
+function(archmatrix_use_wrapper variable wrapper)
+  set(chosen "${ARCHMATRIX_BIN}/${wrapper}")
+  if(${variable})
+    list(GET ${variable} 0 named)
+    get_filename_component(named "${named}" PROGRAM)
+    get_filename_component(real "${named}" REALPATH)
+    get_filename_component(folder "${named}" DIRECTORY)
+    list(FIND ARCHMATRIX_COMPILERS "${real}" place)
+    if(place EQUAL -1 AND (folder STREQUAL ARCHMATRIX_BIN OR NOT ARCHMATRIX_HAS_OWN_CODE))
+      set(chosen "${named}")
+    elseif(place EQUAL -1)
+      message(FATAL_ERROR " archmatrix: cannot build for ${ARCHMATRIX_TARGET} with ${${variable}}, "
+                          "which ${variable} names; choose it with CC and CXX, or with `cc` under "
+                          "[target.${ARCHMATRIX_TARGET}] in archmatrix.toml")
+    endif()
+  endif()
+  set(${variable} "${chosen}" PARENT_SCOPE)
+endfunction()
+archmatrix_use_wrapper(CMAKE_C_COMPILER cc)
+archmatrix_use_wrapper(CMAKE_CXX_COMPILER c++)
+
 set(archmatrix_DIR "${ARCHMATRIX_HOME}/toolchains" CACHE PATH "The archmatrix package")
 
 # The compiler wrappers default to -O2, which a Debug build would not override.

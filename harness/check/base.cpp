@@ -91,8 +91,11 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Obse
   std::set<std::string> wanted;
   for (const TestRow& test : matrix.tests) {
     const Status status = test.results.at(target).status;
-    const std::optional<Result> result =
-        options_.trusts_known_results ? known.result_of(test.name) : std::nullopt;
+    // What the base did on another day may have been luck, or the doing of a file outside git. That
+    // is enough to call a green cell fixed, and not to excuse a red one.
+    const std::optional<Result> result = options_.trusts_known_results && !fails_run(status)
+                                             ? known.result_of(test.name)
+                                             : std::nullopt;
     if (result) {
       cells[test.name] = *result;
     } else if (status != Status::kError && (fails_run(status) || options_.runs_everything)) {
@@ -141,7 +144,7 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Obse
 // The base's tests on one target, which shows the tests that have come and gone.
 std::vector<TestRow> Base::listing(const TargetResults& now) {
   KnownResults known(project_, options_.commit, now, tests_);
-  if (known.tests()) {
+  if (options_.trusts_known_results && known.tests()) {
     return *known.tests();
   }
   const std::optional<Project>& project = project_at(options_.commit);

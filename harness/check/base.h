@@ -1,5 +1,5 @@
 // Learns as much about the base commit as a comparison needs, and no more: it is built and run
-// only for the cells that are red now and whose result there is not already known.
+// only for the cells that are red now.
 #pragma once
 
 #include "harness/check/revision.h"

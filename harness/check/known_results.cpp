@@ -12,9 +12,7 @@ KnownResults::KnownResults(const Project& project, const std::string& commit,
   Strings identity{commit, column.toolchain, digest(project.build_arguments()),
                    read_file_or_empty(project.choice.settings_file),
                    std::to_string(options.timeout.value_or(Seconds(0)).count())};
-  for (const auto& [name, value] : significant_environment(current_environment())) {
-    append(identity, {name, value});
-  }
+  identity.push_back(digest_of(significant_environment(current_environment())));
   file_ = CacheEntry("commits/" + project.identity).folder() / (digest(identity) + ".json");
   try {
     tests_ = read_matrix(file_).tests;

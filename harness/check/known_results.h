@@ -1,5 +1,5 @@
-// The results of commits, kept in the cache so that a base is run once, or not at all if it was
-// run while it was the work tree.
+// The results of commits, kept in the cache so that `check` can tell which green cells were
+// red at the base without running it.
 #pragma once
 
 #include "harness/run/test_run.h"

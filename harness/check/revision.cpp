@@ -93,6 +93,43 @@ std::string resolve_commit(const Project& project, const std::string& revision) 
   return trim(*commit);
 }
 
+std::optional<Changes> changes_since(const std::string& commit, const Project& project) {
+  const fs::path repository = repository_of(project);
+  const std::optional<std::string> tracked =
+      ask_git(repository, {"diff", "--raw", "-z", "--no-renames", "--no-relative",
+                           "--ignore-submodules=none", commit, "--"});
+  const std::optional<std::string> untracked =
+      ask_git(repository, {"ls-files", "-z", "--others", "--exclude-standard"});
+  if (!tracked || !untracked) {
+    return std::nullopt;
+  }
+  Changes changes;
+  const auto add = [&](fs::path file, Changes::Extent extent) {
+    file = (repository / file / "").parent_path();
+    // What looks for a file in a folder that has gone gets no further than that folder.
+    while (!fs::exists(file.parent_path())) {
+      file = file.parent_path();
+    }
+    changes.add(file, extent);
+    if (!project.sources.root.empty() && is_inside(file, project.sources.root)) {
+      changes.add(kSourceCopy / file.lexically_relative(project.sources.root), extent);
+    }
+  };
+  const Strings entries = words(*tracked, {"\0", 1});
+  for (size_t at = 0; at + 1 < entries.size(); at += 2) {
+    const Strings modes = words(entries[at], ": ");
+    const bool keeps_shape = modes.at(0) == modes.at(1) && modes.at(0).starts_with("100");
+    add(entries[at + 1], keeps_shape ? Changes::kContent : Changes::kShape);
+  }
+  for (const std::string& file : words(*untracked, {"\0", 1})) {
+    add(file, Changes::kShape);
+  }
+  if (changes.covers(project.choice.settings_file.native())) {
+    return std::nullopt;
+  }
+  return changes;
+}
+
 Checkout::Checkout(const Project& original, const std::string& role)
     : original_(original),
       repository_(repository_of(original)),
@@ -110,12 +147,17 @@ std::optional<Project> Checkout::at(const std::string& commit, const fs::path& p
   if (!patch.empty()) {
     apply(patch, folder_, original_.folder.lexically_relative(repository_));
   }
-  bring_ignored_files();
-  return open();
+  const std::vector<SourceFile> data = bring_ignored_files();
+  std::optional<Project> project = open();
+  if (project) {
+    project->sources.files.insert(project->sources.files.end(), data.begin(), data.end());
+  }
+  return project;
 }
 
 // Generated scripts and downloaded data belong to no commit, and every commit needs them.
-void Checkout::bring_ignored_files() const {
+std::vector<SourceFile> Checkout::bring_ignored_files() const {
+  std::vector<SourceFile> data;
   const Strings ignored = words(ask_git(repository_, {"ls-files", "-z", "--others", "--ignored",
                                                       "--exclude-standard", "--directory"})
                                     .value_or(""),
@@ -127,10 +169,15 @@ void Checkout::bring_ignored_files() const {
     if (file.type != fs::file_type::directory &&
         std::any_of(ignored.begin(), ignored.end(), covers)) {
       fs::create_directories((folder_ / relative).parent_path());
-      fs::copy(from, folder_ / relative,
-               fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
+      if (file.shared_origin.empty()) {
+        fs::copy(from, folder_ / relative,
+                 fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
+      } else {
+        data.push_back(file);
+      }
     }
   }
+  return data;
 }
 
 std::optional<Project> Checkout::open() const {
@@ -138,6 +185,7 @@ std::optional<Project> Checkout::open() const {
     return (folder_ / path.lexically_relative(repository_)).lexically_normal();
   };
   ProjectChoice choice = original_.choice;
+  choice.original_root = repository_;
   std::transform(choice.paths.begin(), choice.paths.end(), choice.paths.begin(), moved);
   std::erase_if(choice.paths, [](const fs::path& path) { return !fs::exists(path); });
   if (is_inside(choice.settings_file, repository_) && fs::exists(moved(choice.settings_file))) {

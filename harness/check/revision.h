@@ -4,6 +4,7 @@
 
 #include "harness/project/project.h"
 #include "harness/support/cache.h"
+#include "harness/watch/step.h"
 
 namespace archmatrix {
 
@@ -11,6 +12,10 @@ namespace archmatrix {
 std::string resolve_commit(const Project& project, const std::string& revision);
 // The top of the git work tree that holds the project, or an Error.
 fs::path repository_of(const Project& project);
+
+// The files in which the project differs from the commit, named as in a workspace. Nothing if its
+// settings are among them, or git cannot say.
+std::optional<Changes> changes_since(const std::string& commit, const Project& project);
 
 class Checkout {
  public:
@@ -22,7 +27,8 @@ class Checkout {
   std::optional<Project> at(const std::string& commit, const fs::path& patch = {});
 
  private:
-  void bring_ignored_files() const;
+  // Gives the large ones, which are not copied here.
+  std::vector<SourceFile> bring_ignored_files() const;
   std::optional<Project> open() const;
 
   const Project& original_;

@@ -50,17 +50,23 @@ int check_command(const Options& options) {
     }
   }
 
+  const bool uses_earlier_results = !options.no_cache && !options.project.is_clean;
+  TestOptions tests = request.tests;
+  if (uses_earlier_results) {
+    tests.change = changes_since(base_commit, *project);
+  }
+
   Session session(options.cores());
   std::vector<TargetResults> results;
   {
     Progress progress(request.targets.size());
-    results = evaluate_all(session, *project, request.targets, request.tests, progress);
+    results = evaluate_all(session, *project, request.targets, tests, progress);
   }
   Matrix matrix = assemble_matrix(*project, results);
   try {
     throw_if_interrupted();
     Base base(session, request.project, request.tests,
-              {base_commit, options.finds_fixes, !options.no_cache});
+              {base_commit, options.finds_fixes, uses_earlier_results});
     {
       BaseProgress progress(request.targets.size());
       base.compare(matrix, results, progress);

@@ -23,7 +23,10 @@ struct Options {
   bool default_suites = false;
   fs::path default_out;
 
+  fs::path options_from;
+
   std::string shard = "1/1";
+  std::string run_id;
   fs::path history;
   std::vector<fs::path> matrices;
 

@@ -38,6 +38,29 @@ TEST_F(Installed, GivesAProjectItsOwnLabelsWithNothingOfTheCheckout) {
   expect_labels_work();
 }
 
+TEST_F(Installed, TestsTheOptionsThatTheUsersBuildHasAndNoneOfTheHostsFindings) {
+  write("t.c", "int main(void) { return !(FAST && LEVEL == 2 && WORD == sizeof(long)); }\n");
+  write_tests(R"(
+option(FAST "" OFF)
+if(FAST)
+  set(LEVEL 1 CACHE STRING "")
+endif()
+set(WORD ${CMAKE_SIZEOF_VOID_P} CACHE STRING "")
+find_library(MATH m)
+add_executable(t t.c)
+target_compile_definitions(t PRIVATE FAST=$<BOOL:${FAST}> LEVEL=0${LEVEL} WORD=${WORD})
+target_link_libraries(t ${MATH})
+add_test(t t)
+find_package(archmatrix REQUIRED)
+archmatrix_add_tests(TARGETS mips ARGS --diagnose 0))");
+  shell("cmake -GNinja -B ../build -DFAST=ON -DCMAKE_PREFIX_PATH=" + shell_quote(install()));
+  const std::string ctest = "ctest --test-dir ../build -L mips --output-on-failure || true";
+  EXPECT_THAT(shell(ctest), HasSubstr("t fails on mips"));
+  // As ccmake would change it.
+  shell("sed -i s/^LEVEL:STRING=1/LEVEL:STRING=2/ ../build/CMakeCache.txt && cmake ../build");
+  EXPECT_THAT(shell(ctest), HasSubstr("0 tests failed out of 1"));
+}
+
 // Each file on the page is a code block after a paragraph that opens with the file's name.
 TEST_F(Installed, RunsTheOwnAllocatorPageAsWritten) {
   const std::string page = read_file(repository() / "docs/own-allocator.md");

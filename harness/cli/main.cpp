@@ -34,6 +34,8 @@ class CommandLine {
     define_run(run);
     run.add_option("--shard", options_.shard, "Only the I-th of N parts, for `report` to merge")
         ->type_name("I/N");
+    run.add_option("--run-id", options_.run_id, "Names the run that this shard is a part of")
+        ->type_name("ID");
     add_history(run);
 
     define_check(add("check", "Find out what a change breaks", check_command));
@@ -143,12 +145,18 @@ class CommandLine {
         ->type_name("DIR");
   }
 
+  void add_clean(CLI::App& command) {
+    command.add_flag("--clean", options_.project.is_clean,
+                     "Use no build tree, object or result of an earlier run");
+  }
+
   // For commands that build a project, and run something other than its tests.
   void add_work(CLI::App& command, const std::string& timeout_help) {
     add_project(command);
     add_targets(command);
     add_jobs(command);
     command.add_option("--timeout", options_.timeout, timeout_help)->check(CLI::Range(0.001, 1e7));
+    add_clean(command);
     add_out(command);
   }
 
@@ -191,7 +199,11 @@ class CommandLine {
         .add_option("--diagnose", options_.diagnose_seconds,
                     "Seconds for the experiments that find causes (default: 60)")
         ->check(CLI::Range(0.0, 1e6));
-    command.add_flag("--no-cache", options_.no_cache, "Rerun every test");
+    command.add_flag("--no-cache", options_.no_cache, "Leave no test out of a `check`");
+    add_clean(command);
+    command
+        .add_option("--options-from", options_.options_from, "Take the options of this CMake build")
+        ->type_name("DIR");
     add_out(command);
     command
         .add_option("--skip-code", options_.skip_code,

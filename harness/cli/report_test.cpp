@@ -19,10 +19,12 @@ class Report : public Sandbox {
     return report_on(replace_all(kStored, from, to));
   }
 
-  static void expect_refusal(const Invocation& result, const std::string& cause) {
-    EXPECT_EQ(result.exit_code, 2) << result.output;
-    EXPECT_THAT(result.output, HasSubstr(cause));
-    EXPECT_THAT(result.output, HasSubstr("matrix.json"));
+  void expect_unreadable(const std::string& text, const std::string& cause) const {
+    write("in/matrix.json", text);
+    for (const std::string& part : {cause, std::string("matrix.json")}) {
+      expect_refusal({"report", "in", "--out", "out"}, part);
+    }
+    EXPECT_THAT(entries_of(project / "out"), IsEmpty());
   }
 
   // The published schema admits further fields; ours must all be in it.
@@ -50,25 +52,31 @@ TEST_F(Report, RendersAStoredMatrixHoweverItWasSaved) {
 }
 
 TEST_F(Report, RefusesADamagedMatrixAndSaysWhy) {
-  expect_refusal(report_on(""), "line 1");
-  expect_refusal(report_on("[]"), "no format number");
-  expect_refusal(report_on(std::string(kStored, 90)), "line 2");
-  expect_refusal(report_on(std::string(1'000'000, '[')), "nested more than");
-  expect_refusal(report_on(R"({"tests": [{"new": 1}], "format": 2})"), "format is 2");
-  expect_refusal(edited("false", "0.5"), "in 'partial'");
-  expect_refusal(edited("pass", "passed"), "test number 1: 'passed' is not a status");
-  expect_refusal(edited(R"("tests": [)", R"("tests": [3, )"), "not a list of objects");
-  expect_refusal(edited("}],", R"(}, {"name": "ppc64"}],)"), "'a' has no result for the target");
-  expect_refusal(edited("}],", R"(}, {"name": "mips"}],)"), "listed twice");
-  expect_refusal(edited(R"({"mips")", R"({"x": {"status": "fail"}, "mips")"), "not listed");
+  expect_unreadable("", "line 1");
+  expect_unreadable("[]", "no format number");
+  expect_unreadable(std::string(kStored, 90), "line 2");
+  expect_unreadable(std::string(1'000'000, '['), "nested more than");
+  expect_unreadable(R"({"tests": [{"new": 1}], "format": 2})", "format is 2");
+  expect_unreadable(replace_all(kStored, "false", "0.5"), "in 'partial'");
+  expect_unreadable(replace_all(kStored, "pass", "passed"),
+                    "test number 1: 'passed' is not a status");
+  expect_unreadable(replace_all(kStored, R"("tests": [)", R"("tests": [3, )"),
+                    "not a list of objects");
+  expect_unreadable(replace_all(kStored, "}],", R"(}, {"name": "ppc64"}],)"),
+                    "'a' has no result for the target");
+  expect_unreadable(replace_all(kStored, "}],", R"(}, {"name": "mips"}],)"), "listed twice");
+  expect_unreadable(replace_all(kStored, R"({"mips")", R"({"x": {"status": "fail"}, "mips")"),
+                    "not listed");
 }
 
 TEST_F(Report, TakesNoLogFromOutsideTheMatrixsFolder) {
   write("private", "not for the report");
-  expect_refusal(edited("logs/a.log", "logs/../../private"), "outside the report's folder");
-  expect_refusal(edited("logs/a.log", project / "private"), "outside the report's folder");
+  expect_unreadable(replace_all(kStored, "logs/a.log", "logs/../../private"),
+                    "outside the report's folder");
+  expect_unreadable(replace_all(kStored, "logs/a.log", project / "private"),
+                    "outside the report's folder");
   fs::create_directory_symlink(project, project / "in/logs");
-  expect_refusal(edited("a.log", "private"), "outside the report's folder");
+  expect_unreadable(replace_all(kStored, "a.log", "private"), "outside the report's folder");
 }
 
 TEST_F(Report, NamesAndLogsComeOutAsTextInEveryForm) {

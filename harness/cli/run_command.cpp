@@ -5,6 +5,7 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/request.h"
 #include "harness/diagnose/diagnose.h"
+#include "harness/project/cmake_options.h"
 #include "harness/run/assemble.h"
 #include "harness/run/evaluate.h"
 #include "harness/run/shards.h"
@@ -78,6 +79,7 @@ std::optional<MergeNotes> notes_for_merge(const Options& options, const Project&
   std::vector<Target> whole_run = options.chosen_targets(project.settings);
   narrow(options, whole_run);
   MergeNotes notes = notes_before_run(project, whole_run);
+  notes.terms[kRunIdTerm] = options.run_id.empty() ? run_id_of_job() : options.run_id;
   notes.terms["--timeout"] = fmt::format("{}", options.timeout);
   notes.terms["--repeat"] = fmt::format("{}", options.repeat);
   notes.terms["version of archmatrix"] = ARCHMATRIX_VERSION;
@@ -99,9 +101,12 @@ std::vector<Target> Options::chosen_targets(const Settings& settings) const {
 }
 
 Request request_from(const Options& options) {
-  const Settings settings = settings_for(options.project);
+  const ProjectChoice choice = options.options_from.empty()
+                                   ? options.project
+                                   : with_options_of(options.options_from, options.project);
+  const Settings settings = settings_for(choice);
   Request request{options.chosen_targets(settings), {.repeat = options.repeat}, {}, options.out};
-  request.tests.memory = options.no_cache ? Memory::kRefresh : Memory::kReuse;
+  request.tests.takes_shortcuts = true;
   request.tests.seed = options.seed;
   request.tests.selection = narrow(options, request.targets);
   request.targets = Shard::parse(options.shard).share_of(request.targets);
@@ -111,7 +116,7 @@ Request request_from(const Options& options) {
   if (options.setup) {
     set_up(settings.table, request.targets, false);
   }
-  request.project = open_project(options.project);
+  request.project = open_project(choice);
   remember_project(request.project.choice);
   if (request.out.empty()) {
     request.out = CacheEntry("reports/" + request.project.identity).folder();
@@ -144,6 +149,16 @@ void publish(Matrix& matrix, const std::vector<TargetResults>& results, const Op
 int run_command(const Options& options) {
   const auto [targets, tests, project, out] = request_from(options);
   std::optional<MergeNotes> notes = notes_for_merge(options, project);
+  if (notes) {
+    // If this run is killed, the last one's report must not be merged in its place.
+    Matrix unfinished{.commit = project.sources.commit,
+                      .shard = Shard::parse(options.shard).name(),
+                      .partial = true,
+                      .time = time_now(),
+                      .selection = filter_of(options),
+                      .merge = notes};
+    store_report(unfinished, out);
+  }
   if (!options.history.empty()) {
     prepare_folder(options.history);
   }

@@ -38,6 +38,34 @@ Purpose purpose_of(char** arguments) {
   return {links, links && !is_library, links && is_static && has_libc};
 }
 
+size_t count_of(std::string_view part, std::string_view bytes) {
+  size_t count = 0;
+  for (size_t at = bytes.find(part); at != bytes.npos; at = bytes.find(part, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
+// Whether an object or library of the project's came from another compiler than this. Every
+// compiler adds the first of these sections, and a lens's adds the second.
+bool names_foreign_code(char** arguments) {
+  constexpr std::string_view kComment(".comment\0", 9);
+  constexpr std::string_view kCommandLine(".GCC.command.line\0", 18);
+  for (const char* previous = ""; *arguments != nullptr; previous = *arguments++) {
+    const std::string_view word = *arguments;
+    if (word.starts_with('/') || std::string_view(previous) == "-o" ||
+        !(word.ends_with(".o") || word.ends_with(".a") || word.ends_with(".so") ||
+          word.find(".so.") != word.npos)) {
+      continue;
+    }
+    const std::string bytes = read_all(Descriptor(open(*arguments, O_RDONLY)).get());
+    if (count_of(kComment, bytes) > count_of(kCommandLine, bytes)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void leave_out(std::string_view word, char** arguments) {
   char** kept = arguments;
   for (; *arguments != nullptr; ++arguments) {
@@ -66,12 +94,15 @@ int compile(const std::string& own_path, char** arguments) {
   std::vector<char*> after;
   const char* preparation = nullptr;
   const char* precompiled_store = nullptr;
-  unsetenv("CCACHE_DISABLE");
+  std::vector<char*> defaults;
   for (size_t start = 0; start < recipe.size(); start += std::strlen(&recipe[start]) + 1) {
     const char kind = recipe[start];
     char* word = &recipe[start + 1];
     if (kind == kCommand) {
       command.push_back(word);
+    } else if (kind == kDefault) {
+      command.push_back(word);
+      defaults.push_back(word);
     } else if (kind == kExcluded) {
       leave_out(word, arguments);
       purpose = purpose_of(arguments);
@@ -83,6 +114,7 @@ int compile(const std::string& own_path, char** arguments) {
       preparation = word;
     } else if (kind == kAlways || (kind == kLinking && purpose.links) ||
                (kind == kProgram && purpose.links_program) ||
+               (kind == kLensMark && purpose.links && !names_foreign_code(arguments)) ||
                (kind == kStatic && purpose.links_statically)) {
       after.push_back(word);
     }
@@ -94,8 +126,7 @@ int compile(const std::string& own_path, char** arguments) {
 
   std::string precompiled;
   if (precompiled_store != nullptr) {
-    // Without ccache, which comes first.
-    std::vector<char*> compiler(command.begin() + 1, command.end());
+    std::vector<char*> compiler = command;
     compiler.insert(compiler.end(), after.begin(), after.end());
     precompiled = precompiled_folder(precompiled_store, compiler, arguments);
   }
@@ -106,17 +137,15 @@ int compile(const std::string& own_path, char** arguments) {
     command.push_back(*arguments);
   }
   command.insert(command.end(), after.begin(), after.end());
-  command.push_back(nullptr);
 
-  const Descriptor core = wait_for_core();
-  unsetenv(kCoreSocketVariable);
-  if (preparation != nullptr && std::system(preparation) != 0) {
-    std::fputs("archmatrix: cannot compile the runtime for a static link\n", stderr);
-    return 2;
+  if (preparation != nullptr) {
+    const Descriptor core = wait_for_core();
+    if (std::system(preparation) != 0) {
+      std::fputs("archmatrix: cannot compile the runtime for a static link\n", stderr);
+      return 2;
+    }
   }
-  execv(command[0], command.data());
-  std::fprintf(stderr, "archmatrix: cannot start %s: %s\n", command[0], std::strerror(errno));
-  return 127;
+  return run_compiler(command, defaults);
 }
 
 }  // namespace archmatrix::gate

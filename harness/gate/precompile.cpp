@@ -37,6 +37,39 @@ bool starts_with_any(std::string_view word, std::initializer_list<std::string_vi
                      [&](std::string_view prefix) { return word.starts_with(prefix); });
 }
 
+// The folders that the caller has searched before the system's.
+std::vector<fs::path> include_folders(char** arguments) {
+  std::vector<fs::path> folders;
+  for (; *arguments != nullptr; ++arguments) {
+    for (const std::string_view option : {"-I", "-isystem"}) {
+      if (const std::string_view word = *arguments; word == option && arguments[1] != nullptr) {
+        folders.emplace_back(arguments[1]);
+      } else if (word.starts_with(option)) {
+        folders.emplace_back(word.substr(option.size()));
+      }
+    }
+  }
+  return folders;
+}
+
+// Whether one of the caller's folders may hold a header that the precompiled one took elsewhere.
+bool is_shadowed(const fs::path& folder, char** arguments) {
+  const std::string headers =
+      read_all(Descriptor(open((folder / "headers").c_str(), O_RDONLY)).get());
+  for (const fs::path& searched : include_folders(arguments)) {
+    std::error_code absent;
+    for (const fs::directory_entry& entry : fs::directory_iterator(searched, absent)) {
+      const std::string name = "/" + entry.path().filename().native();
+      if (headers.find(name + " ") != headers.npos || headers.find(name + "\n") != headers.npos ||
+          (starts_with_any(name, {"/sys", "/bits", "/linux", "/asm", "/ext", "/debug"}) &&
+           headers.find(name + "/") != headers.npos)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 // The caller's flags that shape the header. Nothing if this compilation is not a plain one of a
 // file that opens with our GoogleTest.
 std::optional<std::vector<char*>> shaping_flags(char** arguments) {
@@ -70,7 +103,8 @@ void write_text(const fs::path& file, std::string_view text) {
 void precompile(std::vector<char*> command, const fs::path& folder) {
   const Descriptor core = wait_for_core();
   write_text(folder / "opening.h", kInclude);
-  std::string words[] = {"-xc++-header", "-w", folder / "opening.h", "-o", folder / "draft"};
+  std::string words[] = {"-xc++-header", "-w",  folder / "opening.h", "-o", folder / "draft",
+                         "-MD",          "-MF", folder / "headers"};
   for (std::string& word : words) {
     command.push_back(word.data());
   }
@@ -106,12 +140,12 @@ std::string precompiled_folder(const char* store, std::vector<char*> compiler, c
     return "";
   }
   // The plain header is written last, so a newer precompiled one has been damaged.
-  if (!fs::exists(folder / "gtest/gtest.h", problem) ||
+  if (!fs::exists(folder / "gtest/gtest.h", problem) || !fs::exists(folder / "headers", problem) ||
       fs::last_write_time(folder / "gtest/gtest.h.gch", problem) >
           fs::last_write_time(folder / "gtest/gtest.h", problem)) {
     precompile(compiler, folder);
   }
-  return folder;
+  return is_shadowed(folder, arguments) ? "" : folder;
 }
 
 }  // namespace archmatrix::gate

@@ -6,6 +6,9 @@
 
 #include <cstring>
 #include <string>
+#include <vector>
+
+#include "harness/support/descriptor.h"
 
 namespace archmatrix::gate {
 
@@ -21,14 +24,55 @@ struct Ending {
 // free again when the connection closes.
 constexpr const char* kCoreSocketVariable = "ARCHMATRIX_CORE_SOCKET";
 
+// Names the socket of the watcher, if there is one. A compiler sends kCompileRequest and a message:
+// its folder, its variables and its command. The answer is what it printed last time, or an empty
+// message; it then compiles, sends what it printed if it succeeded, and waits for the socket to
+// close.
+constexpr const char* kWatchSocketVariable = "ARCHMATRIX_WATCH_SOCKET";
+constexpr char kCompileRequest = 'c';
+
+using Message = std::vector<std::string>;
+
+inline void send_message(int socket, const Message& message) {
+  std::string bytes;
+  const auto add_size = [&](size_t size) {
+    bytes.append(reinterpret_cast<const char*>(&size), sizeof size);
+  };
+  add_size(message.size());
+  for (const std::string& part : message) {
+    add_size(part.size());
+    bytes += part;
+  }
+  write_all(socket, bytes);
+}
+
+// Empty if the other side has gone.
+inline Message receive_message(int socket) {
+  const auto receive = [&](void* place, size_t size) {
+    return size == 0 ||
+           TEMP_FAILURE_RETRY(recv(socket, place, size, MSG_WAITALL)) == static_cast<ssize_t>(size);
+  };
+  size_t size = 0;
+  Message message(receive(&size, sizeof size) ? size : 0);
+  for (std::string& part : message) {
+    part.resize(receive(&size, sizeof size) ? size : 1);
+    if (!receive(part.data(), part.size())) {
+      return {};
+    }
+  }
+  return message;
+}
+
 // A compiler wrapper reads its instructions from the file of its own name plus this suffix. Each
 // NUL-terminated entry opens with one of the letters below.
 constexpr const char* kRecipeSuffix = ".recipe";
 enum RecipeEntry : char {
   kCommand = 'c',       // a word before the caller's arguments
+  kDefault = 'd',       // one that is dropped if the command fails with it
   kAlways = 'a',        // a word after them
   kLinking = 'l',       // a word after them when linking
   kProgram = 'p',       // a word after them when linking a program
+  kLensMark = 'm',      // one when linking, unless an object lacks the lens's flags
   kStatic = 's',        // a word after them when linking statically
   kBeforeStatic = 'b',  // a shell command to run first when linking statically
   kPrecompiled = 'h',   // a folder for precompiled GoogleTest headers
@@ -55,6 +99,7 @@ class DescriptorMessage {
   DescriptorMessage(const DescriptorMessage&) = delete;
   DescriptorMessage& operator=(const DescriptorMessage&) = delete;
 
+  char byte() const { return byte_; }
   int descriptor() const {
     int received = -1;
     std::memcpy(&received, control_ + CMSG_LEN(0), sizeof received);

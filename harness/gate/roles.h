@@ -17,6 +17,10 @@ int watch(const char* socket, char** command);
 // Acts as a target's C or C++ compiler.
 int compile(const std::string& own_path, char** arguments);
 
+// Runs the compiler, unless the watcher has its results from an earlier time. If it fails with the
+// default flags, it is run again without them.
+int run_compiler(const std::vector<char*>& command, const std::vector<char*>& defaults);
+
 // A folder for the include path that holds GoogleTest's header, precompiled for these arguments.
 // Empty if the compilation would not gain, or might differ.
 std::string precompiled_folder(const char* store, std::vector<char*> compiler, char** arguments);

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -20,8 +21,8 @@ namespace {
 
 #ifdef __x86_64__
 
-// Calls that learn nothing from outside the test, and leave nothing there, that opening a file has
-// not already shown. The harness hears of every other call.
+// Calls that learn nothing from outside the process, and leave nothing there, that opening a file
+// has not already shown. The harness hears of every other call.
 constexpr int kQuietCalls[] = {SYS_read,
                                SYS_write,
                                SYS_futex,
@@ -88,8 +89,6 @@ constexpr int kQuietCalls[] = {SYS_read,
                                SYS_prlimit64,
                                SYS_getrlimit,
                                SYS_setrlimit,
-                               SYS_exit,
-                               SYS_exit_group,
                                SYS_wait4,
                                SYS_waitid,
                                SYS_dup,
@@ -186,6 +185,7 @@ void hand_over(const char* socket) {
   if (calls) {
     DescriptorMessage message(calls.get());
     sendmsg(harness.get(), &message.header, MSG_NOSIGNAL);
+    setenv(kWatchSocketVariable, socket, 1);
   }
 }
 
@@ -193,7 +193,7 @@ void hand_over(const char* socket) {
 
 int watch(const char* socket, char** command) {
   hand_over(socket);
-  execv(command[0], command);
+  execvp(command[0], command);
   std::fprintf(stderr, "archmatrix: cannot start %s: %s\n", command[0], std::strerror(errno));
   return 127;
 }

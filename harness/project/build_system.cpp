@@ -28,8 +28,22 @@ std::string first_diagnostic(const std::string& log) {
   return abridge(last_lines(log, 1), 600);
 }
 
-fs::path configured_stamp(const Workspace& workspace) {
-  return workspace.folder / "configured";
+// Its programs and answers are the host's, and its makefiles build in the folder itself.
+void refuse_build_folder(const Project& project, const BuildSystem* system) {
+  const fs::path& folder = project.folder;
+  const bool has_own_rules = system != nullptr && system != &kMake && system != &kCommands;
+  const auto has = [&](const char* name) { return fs::exists(folder / name); };
+  const bool is_generated = has("CMakeCache.txt") || has("meson-private") || has("config.status") ||
+                            is_generated_makefile(folder / "Makefile");
+  const bool has_sources = has("configure") || has("configure.ac") || has("meson.build") ||
+                           (has("CMakeLists.txt") &&
+                            (system == &kCommands || !is_generated_makefile(folder / "Makefile")));
+  if (!has_own_rules && is_generated && !has_sources) {
+    throw Error(
+        "{} is a build folder, configured for this machine. Name the top folder of the sources, "
+        "and give the build's options after `--`.",
+        folder.string());
+  }
 }
 
 }  // namespace
@@ -43,9 +57,11 @@ const BuildSystem& build_system_for(const Project& project) {
   for (const BuildSystem* system : kBuildSystems) {
     const bool is_allowed = chosen.empty() || chosen == system->name || system == &kLooseFiles;
     if (is_allowed && system->recognises(project)) {
+      refuse_build_folder(project, system);
       return *system;
     }
   }
+  refuse_build_folder(project, nullptr);
   if (!chosen.empty()) {
     throw NotAProject("archmatrix.toml asks for {}, but {} has no such build files", chosen,
                       project.folder.string());
@@ -56,7 +72,8 @@ const BuildSystem& build_system_for(const Project& project) {
       project.folder.string());
 }
 
-BuildFailure failure_in(const std::string& log) {
+BuildFailure failure_in(const std::string& output) {
+  const std::string log = without_colours(output);
   static const Pattern machine_fault(
       "^.*(No space left on device|Disk quota exceeded|Killed signal terminated program|"
       "internal compiler error|archmatrix(-launch)?: cannot ).*");
@@ -77,7 +94,7 @@ std::optional<BuildFailure> failure_of(const Completion& step) {
 }
 
 bool shows_compile_error(const std::string& output) {
-  return compile_error().found_in(output);
+  return compile_error().found_in(without_colours(output));
 }
 
 Environment Workspace::environment() const {
@@ -105,25 +122,9 @@ Command Workspace::command(const Strings& arguments, const fs::path& in_folder) 
   return step;
 }
 
-bool Workspace::is_configured() const {
-  return fs::exists(configured_stamp(*this));
-}
-
-void Workspace::forget_configuration() const {
-  fs::remove(configured_stamp(*this));
-}
-
-std::optional<BuildFailure> Workspace::configure_once(const Strings& arguments,
-                                                      const fs::path& in_folder) const {
-  if (is_configured() && !is_reshaped) {
-    return std::nullopt;
-  }
-  forget_configuration();
-  std::optional<BuildFailure> failure = failure_of(run(command(arguments, in_folder)));
-  if (!failure) {
-    write_file(configured_stamp(*this), "");
-  }
-  return failure;
+bool Workspace::prepare_script(const std::string& name) const {
+  const char* script = R"(test -f "$0" && { test -x "$0" || chmod u+x "$0"; })";
+  return step(command({"sh", "-c", script, name}, source)).succeeded();
 }
 
 }  // namespace archmatrix

@@ -2,6 +2,7 @@
 // list the tests. Each is one file that defines one BuildSystem.
 #pragma once
 
+#include "harness/project/incremental_build.h"
 #include "harness/project/project.h"
 #include "harness/support/error.h"
 
@@ -37,6 +38,9 @@ struct TestCase {
   // Stands for the unknown tests of a program that could not be asked for them.
   bool is_placeholder = false;
   bool is_whole_suite = false;  // such as `make check`
+  // A command that the project's runner runs before or after whichever tests are chosen.
+  enum class Hook { kNone, kBefore, kAfter };
+  Hook hook = Hook::kNone;
 };
 
 struct Build {
@@ -48,6 +52,8 @@ struct Build {
   // What to try if there are no tests.
   std::string hint = {};
   std::vector<fs::path> shared_libraries = {};
+  // The file that tells CTest which resources there are to share out among tests.
+  std::string resource_file = {};
 };
 
 // How much of a project to build.
@@ -56,8 +62,11 @@ struct BuildScope {
   Strings programs = {};
   // Only the names of the tests are needed.
   bool lists_only = false;
+  bool configures_only = false;
   // A step that is still running then is an Error.
   std::optional<std::chrono::steady_clock::time_point> deadline = {};
+
+  bool is_whole() const { return programs.empty() && !lists_only && !configures_only; }
 };
 
 // One project on one target.
@@ -69,23 +78,28 @@ struct Workspace {
   fs::path build;
   int cores;
   BuildScope scope;
-  bool has_new_build_files = false;
-  bool is_reshaped = true;  // files came or went since the last build
+  IncrementalBuild* steps = nullptr;
 
   Environment environment() const;
-  // A step of the build, inside the target.
+  // A command of the build, inside the target.
   Command command(const Strings& arguments, const fs::path& in_folder) const;
-  // Runs the step unless it has succeeded here before.
-  std::optional<BuildFailure> configure_once(const Strings& arguments,
-                                             const fs::path& in_folder) const;
-  bool is_configured() const;
-  void forget_configuration() const;
+  // Runs it, and records what it reads and writes. All that shapes the tree must come through here.
+  Completion step(const Command& command, Division division = Division::kWhole) const {
+    return steps->run(command, division);
+  }
+  Division division_of_generator() const {
+    return project.asks_for_file_times ? Division::kWhole : Division::kWholeOfGenerator;
+  }
+  // Whether the project's folder has this script. If so, it is made executable.
+  bool prepare_script(const std::string& name) const;
 };
 
 struct BuildSystem {
   const char* name;
   bool builds_in_source;
   bool (*recognises)(const Project&);
+  // Skipped while nothing that it read has changed.
+  std::optional<BuildFailure> (*configure)(const Workspace&);
   Build (*build)(const Workspace&);
 };
 
@@ -107,7 +121,7 @@ const BuildSystem& build_system_for(const Project& project);
 
 // Nothing if the step succeeded. Throws an Error if the fault is the machine's, not the project's.
 std::optional<BuildFailure> failure_of(const Completion& step);
-BuildFailure failure_in(const std::string& log);
+BuildFailure failure_in(const std::string& output);
 // Whether a compiler or linker reported an error in this output.
 bool shows_compile_error(const std::string& output);
 

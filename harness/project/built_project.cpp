@@ -1,7 +1,7 @@
 #include "harness/project/built_project.h"
 
-#include "harness/project/mirror.h"
-#include "harness/support/cache.h"
+#include <fmt/chrono.h>
+
 #include "harness/support/error.h"
 
 namespace archmatrix {
@@ -10,74 +10,61 @@ namespace {
 Workspace workspace_for(const Project& project, const Toolchain& toolchain, int cores,
                         const BuildScope& scope) {
   // Runs that alternate between two sets of options each keep their tree.
+  const Target& target = toolchain.target;
   const std::string variant =
-      digest({digest(project.build_arguments()), digest(toolchain.target.flags),
-              digest(toolchain.target.trial_flags), digest(toolchain.target.trial_link_flags),
-              std::to_string(toolchain.target.traits.page_size)})
+      digest({digest(project.build_arguments()), target.cc, digest(target.flags),
+              digest(target.trial_flags), digest(target.trial_link_flags),
+              std::to_string(target.traits.page_size)})
           .substr(0, 6);
   const fs::path folder =
-      cache_folder() / "work" / project.identity / (toolchain.target.name + "-" + variant);
-  fs::path source = folder / "source";
+      cache_folder() / "work" / project.identity / (target.name + "-" + variant);
+  fs::path source = folder / kSourceCopy;
   if (project.loose_files.empty() && project.folder != project.sources.root) {
     source /= project.folder.lexically_relative(project.sources.root);
   }
-  const fs::path build = project.build_system->builds_in_source ? source : folder / "build";
+  const fs::path build = project.build_system->builds_in_source ? source : folder / kBuildFolder;
   return {project, toolchain, folder, source, build, cores, scope};
 }
 
-// What a build system would remember from its first run, and not notice changing.
-std::string fingerprint(const Workspace& workspace) {
-  const Settings& settings = workspace.project.settings;
-  Strings parts{workspace.toolchain.folder, workspace.project.build_system->name, workspace.source,
-                settings.build_command};
-  Environment environment = workspace.environment();
-  for (const char* name : {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CMAKE_BUILD_TYPE",
-                           "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH"}) {
-    parts.push_back(environment[name]);
-  }
-  for (const auto& [name, value] : settings.environment) {
-    append(parts, {name, value});
-  }
+// All that a build can learn with no call that the watcher hears. Any variable may be read, and the
+// date stands for the clock.
+std::string circumstances_of(const Workspace& workspace) {
+  const Project& project = workspace.project;
+  Strings parts{workspace.toolchain.folder,
+                project.build_system->name,
+                workspace.source,
+                project.settings.build_command,
+                digest(project.build_arguments()),
+                project.asks_for_file_times ? "times" : "",
+                digest_of(significant_environment(workspace.environment())),
+                inherited_state(),
+                fmt::format("{:%F}", fmt::localtime(std::time(nullptr)))};
+  parts.insert(parts.end(), project.loose_files.begin(), project.loose_files.end());
   return digest(parts);
 }
 
-fs::path product_list(const Workspace& workspace) {
-  return workspace.folder / "build.manifest";
+// With --clean, a workspace is emptied when this process first uses it.
+bool must_empty(const Workspace& workspace) {
+  static std::mutex mutex;
+  static std::set<fs::path> used;
+  const std::lock_guard lock(mutex);
+  return (used.insert(workspace.folder).second && workspace.project.choice.is_clean) ||
+         !fs::exists(workspace.folder / WorkspaceRecord::kFileName);
 }
 
-void note_products(const Workspace& workspace) {
-  std::string manifest;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(workspace.build)) {
-    manifest += entry.path().native() + '\0' + file_version(entry.path()) + '\0';
+WorkspaceRecord* open_record(const Workspace& workspace) {
+  if (must_empty(workspace)) {
+    make_empty_folder(workspace.folder);
   }
-  write_file(product_list(workspace), manifest);
+  return new WorkspaceRecord(workspace.folder);
 }
 
-// Removes what the last run's tests made or altered in the build folder, so that no test passes on
-// its own leftovers. True if the build must make some of it again.
-bool undo_tests(const Workspace& workspace) {
-  const Strings entries = fields(read_file_or_empty(product_list(workspace)), {"\0", 1});
-  // Without the list, the last build was cut short, and no test has run since.
-  if (!fs::remove(product_list(workspace))) {
-    return false;
+void save_record(WorkspaceRecord* record) {
+  try {
+    std::unique_ptr<WorkspaceRecord>(record)->save();
+  } catch (const std::exception&) {
+    // The disk is full or the cache has gone. The old record will not match the tree.
   }
-  std::map<fs::path, std::string> missing;
-  for (size_t at = 0; at + 1 < entries.size(); at += 2) {
-    missing[entries[at]] = entries[at + 1];
-  }
-  std::vector<fs::path> strays;
-  for (auto entry = fs::recursive_directory_iterator(workspace.build); entry != fs::end(entry);
-       ++entry) {
-    const auto product = missing.find(entry->path());
-    if (product != missing.end() && product->second == file_version(entry->path())) {
-      missing.erase(product);
-    } else {
-      strays.push_back(entry->path());
-      entry.disable_recursion_pending();
-    }
-  }
-  std::for_each(strays.begin(), strays.end(), remove_tree);
-  return !missing.empty();
 }
 
 void make_names_unique(std::vector<TestCase>& tests) {
@@ -94,30 +81,40 @@ void make_names_unique(std::vector<TestCase>& tests) {
 BuiltProject::BuiltProject(const Project& project, const Toolchain& toolchain, int cores,
                            const BuildScope& scope)
     : workspace_(workspace_for(project, toolchain, cores, scope)),
-      entry_(workspace_.folder.lexically_relative(cache_folder())) {
-  const fs::path stamp = workspace_.folder / "fingerprint";
-  const std::string wanted = fingerprint(workspace_);
-  Mirror mirror(project.sources, mirror_root());
-  // Hand-written makefiles miss dependencies, so those builds start afresh; ccache makes it cheap.
-  if (read_file_or_empty(stamp) != wanted || !workspace_.is_configured() ||
-      !fs::exists(workspace_.build) ||
-      (project.build_system->builds_in_source && mirror.is_behind())) {
-    make_empty_folder(workspace_.folder);
-    write_file(stamp, wanted);
-  }
-  const Mirror::Changes changes = mirror.update();
-  fs::create_directories(workspace_.build);
-  const bool is_apart = !project.build_system->builds_in_source;
-  const bool lost_products = is_apart && undo_tests(workspace_);
-  workspace_.has_new_build_files =
-      std::any_of(changes.rewritten.begin(), changes.rewritten.end(), describes_build);
-  workspace_.is_reshaped = changes.reshaped || lost_products || workspace_.has_new_build_files;
-  build_ = project.build_system->build(workspace_);
-  mirror.settle();
-  if (is_apart) {
-    note_products(workspace_);
+      entry_(workspace_.folder.lexically_relative(cache_folder())),
+      record_(open_record(workspace_), save_record),
+      tree_(project.sources, workspace_.folder, "data/" + project.identity, *record_),
+      steps_(tree_, *record_, circumstances_of(workspace_),
+             scope.is_whole() ? kWholeBuild : digest({digest(scope.programs), "part"})) {
+  workspace_.steps = &steps_;
+  steps_.prepare();
+  build_ = configure_and_build();
+  // Such a failure may be the watcher's doing.
+  if (build_.failure && steps_.was_disturbed() && !shows_compile_error(build_.failure->log)) {
+    steps_.stop_watching();
+    build_ = configure_and_build();
   }
   make_names_unique(build_.tests);
+}
+
+Build BuiltProject::configure_and_build() {
+  const BuildSystem& system = *workspace_.project.build_system;
+  while (true) {
+    if (!steps_.is_configured()) {
+      fs::create_directories(workspace_.build);
+      if (std::optional<BuildFailure> failure = system.configure(workspace_)) {
+        return {.tests = {}, .failure = std::move(failure)};
+      }
+      steps_.end_configuration();
+    }
+    if (workspace_.scope.configures_only) {
+      return {};
+    }
+    Build build = system.build(workspace_);
+    if (steps_.finish()) {
+      return build;
+    }
+  }
 }
 
 std::string BuiltProject::with_user_paths(const std::string& text) const {

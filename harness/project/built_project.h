@@ -14,13 +14,25 @@ class BuiltProject {
 
   const Workspace& workspace() const { return workspace_; }
   const Build& build() const { return build_; }
+  // Tests add their passes and compilations to it.
+  WorkspaceRecord& record() const { return *record_; }
   // Replaces the paths of the copied sources with the user's own.
   std::string with_user_paths(const std::string& text) const;
-  fs::path mirror_root() const { return workspace_.folder / "source"; }
+  fs::path mirror_root() const { return workspace_.folder / kSourceCopy; }
+
+  // Whether data that targets share has been written to. If so, what was found with this tree may
+  // be another target's doing, and the next tree will have its own copy.
+  bool has_spoilt_shared_data() const { return tree_.mirror().stop_sharing_written_files(); }
 
  private:
+  Build configure_and_build();
+
   Workspace workspace_;
   CacheEntry entry_;
+  // Saved when this goes, however the build or the tests ended.
+  std::unique_ptr<WorkspaceRecord, void (*)(WorkspaceRecord*)> record_;
+  BuildTree tree_;
+  IncrementalBuild steps_;
   Build build_;
 };
 

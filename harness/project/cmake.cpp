@@ -3,26 +3,31 @@
 
 #include "harness/project/ninja_build.h"
 #include "harness/support/error.h"
+#include "harness/support/places.h"
 #include "harness/targets/build_glue.h"
+#include "reports/matrix.h"
 
 namespace archmatrix {
 namespace {
 
 using nlohmann::json;
 
-// CTest omits the command of a test whose program does not exist yet. With a program that does
-// exist put in front, it lists every command as written.
-constexpr const char* kListingPrelude = R"cmake(
-function(add_test)
-  set(call "_add_test(\"\${ARGV0}\" /bin/sh")
-  set(index 1)
-  while(index LESS ARGC)
-    string(APPEND call " \"\${ARGV${index}}\"")
-    math(EXPR index "${index} + 1")
-  endwhile()
-  cmake_language(EVAL CODE "${call})")
-endfunction()
-)cmake";
+// The properties that CTest acts on and we do not. Any other is only information.
+const Strings kCTestProperties{"COST",
+                               "DEPENDS",
+                               "DISABLED",
+                               "ENVIRONMENT",
+                               "ENVIRONMENT_MODIFICATION",
+                               "FAIL_REGULAR_EXPRESSION",
+                               "FIXTURES_CLEANUP",
+                               "FIXTURES_REQUIRED",
+                               "FIXTURES_SETUP",
+                               "GENERATED_RESOURCE_SPEC_FILE",
+                               "PASS_REGULAR_EXPRESSION",
+                               "REQUIRED_FILES",
+                               "SKIP_REGULAR_EXPRESSION",
+                               "SKIP_RETURN_CODE",
+                               "WILL_FAIL"};
 
 bool uses_cmake(const Project& project) {
   return fs::exists(project.folder / "CMakeLists.txt");
@@ -52,10 +57,32 @@ bool discovers_tests(const fs::path& build) {
   });
 }
 
+// Undoes the escapes of toolchains/list_ctest_tests.cmake.
+std::string bytes_of(const json& value) {
+  const Strings parts = fields(value.get<std::string>(), "\1");
+  std::string bytes = parts.front();
+  for (auto part = parts.begin() + 1; part != parts.end(); ++part) {
+    bytes += static_cast<char>(std::stoi(part->substr(0, 2), nullptr, 16)) + part->substr(2);
+  }
+  return bytes;
+}
+
+Strings resource_groups(const json& listed) {
+  Strings groups;
+  for (const json& group : listed) {
+    Strings needs;
+    for (const json& need : group.at("requirements")) {
+      needs.push_back(fmt::format("{}:{}", bytes_of(need.at(".type")), need.at("slots").dump()));
+    }
+    groups.push_back(join(needs, ","));
+  }
+  return groups;
+}
+
 Strings property_values(const json& value) {
   Strings values;
   for (const json& item : value.is_array() ? value : json::array({value})) {
-    values.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+    values.push_back(item.is_string() ? bytes_of(item) : item.dump());
   }
   return values;
 }
@@ -64,7 +91,8 @@ void take_property(const std::string& name, const json& value, TestCase& test) {
   if (name == "LABELS") {
     test.labels = property_values(value);
   } else if (name == "WORKING_DIRECTORY") {
-    test.folder = value.get<std::string>();
+    // A relative one is taken from where ctest is run.
+    test.folder /= bytes_of(value);
   } else if (name == "TIMEOUT" || name == "TIMEOUT_AFTER_MATCH") {
     const double seconds = value.is_object() ? value.value("timeout", 0.0) : value.get<double>();
     test.timeout = test.timeout.value_or(Seconds(0)) + Seconds(seconds);
@@ -74,7 +102,9 @@ void take_property(const std::string& name, const json& value, TestCase& test) {
     test.runs_alone = value;
   } else if (name == "RESOURCE_LOCK") {
     test.locks = property_values(value);
-  } else if (!contains({"RESOURCE_GROUPS", "MEASUREMENT", "PROCESSOR_AFFINITY"}, name)) {
+  } else if (name == "RESOURCE_GROUPS") {
+    test.properties[name] = resource_groups(value);
+  } else if (contains(kCTestProperties, name)) {
     test.properties[name] = property_values(value);
   }
 }
@@ -92,12 +122,16 @@ void stabilise_name(TestCase& test) {
 
 TestCase parse_test(const json& listed, const Workspace& workspace, const NinjaBuild& ninja) {
   TestCase test{.name = listed.at("name"), .folder = workspace.build};
-  const Strings command = listed.value("command", Strings{});
+  const Strings command = property_values(listed.value("command", json::array()));
   test.command.assign(command.begin() + (command.empty() ? 0 : 1), command.end());
   for (const json& property : listed.value("properties", json::array())) {
     take_property(property.at("name"), property.at("value"), test);
   }
   stabilise_name(test);
+  if (is_hook_row(test.name)) {
+    test.hook = mentions(test.name, "PRE") ? TestCase::Hook::kBefore : TestCase::Hook::kAfter;
+    test.folder = workspace.build;
+  }
   // GoogleTest's and Catch2's discovery leave this in place of a program that is not there.
   static const Pattern placeholder("^(.*)_NOT_BUILT");
   if (const std::optional<Strings> match = placeholder.match(test.name);
@@ -116,17 +150,45 @@ TestCase parse_test(const json& listed, const Workspace& workspace, const NinjaB
   return test;
 }
 
+void take_settings_of_ctest(const Workspace& workspace, Build& built) {
+  const auto setting = [&](const char* file, const char* expression) {
+    return Pattern(expression)
+        .match(read_file_or_empty(workspace.build / file))
+        .value_or(Strings(1))
+        .back();
+  };
+  built.resource_file =
+      setting("CTestTestfile.cmake", R"re(^set\(CTEST_RESOURCE_SPEC_FILE "(.*)"\)$)re");
+  // include(CTest) writes this one whether or not the project has chosen it.
+  constexpr const char* kUsualTimeout = "1500";
+  const std::string timeout = setting("DartConfiguration.tcl", "^TimeOut: ([0-9]+)$");
+  for (TestCase& test : built.tests) {
+    if (!test.timeout && !timeout.empty() && timeout != kUsualTimeout) {
+      test.timeout = Seconds(std::stod(timeout));
+    }
+  }
+}
+
 bool list_tests(const Workspace& workspace, const NinjaBuild& ninja, Build& built) {
-  const fs::path listing = workspace.folder / "listing";
-  std::string script = kListingPrelude;
+  const fs::path listing = workspace.folder / kWorkspaceScratch / "listing";
+  std::string script = fmt::format(
+      "include({})\n", cmake_quote(home_folder() / "toolchains/list_ctest_tests.cmake"));
+  std::string custom;
+  for (const char* name : {"CTestCustom.cmake", "CTestCustom.ctest"}) {
+    if (custom.empty() && fs::exists(workspace.build / name)) {
+      const std::string file = cmake_quote(workspace.build / name);
+      script += fmt::format("archmatrix_list_hooks({})\n", file);
+      custom = fmt::format(
+          "include({})\nunset(CTEST_CUSTOM_PRE_TEST)\nunset(CTEST_CUSTOM_POST_TEST)\n", file);
+    }
+  }
   for (const fs::path& root : test_roots(workspace.build)) {
     script += fmt::format("subdirs({})\n", cmake_quote(root));
   }
   write_file(listing / "CTestTestfile.cmake", script);
-  write_file(listing / "CTestCustom.cmake",
-             read_file_or_empty(workspace.build / "CTestCustom.cmake") +
-                 "\nunset(CTEST_CUSTOM_POST_TEST)\n");
-  const Completion completion = run(workspace.command({"ctest", "--show-only=json-v1"}, listing));
+  write_file(listing / "CTestCustom.cmake", custom);
+  const Completion completion =
+      workspace.step(workspace.command({"ctest", "--show-only=json-v1"}, listing));
   built.tests.clear();
   const size_t start = completion.output.rfind("{\n  \"backtraceGraph\"");
   if (!completion.succeeded() || start == std::string::npos) {
@@ -143,6 +205,7 @@ bool list_tests(const Workspace& workspace, const NinjaBuild& ninja, Build& buil
     return !is_test && !(event == json::parse_event_t::key && listed == "backtraceGraph");
   };
   const json rest = json::parse(valid_utf8(completion.output.substr(start)), take_test);
+  take_settings_of_ctest(workspace, built);
   ninja.attribute(built);
   return true;
 }
@@ -158,22 +221,36 @@ std::string options_for_tests(const Workspace& workspace) {
   return options.empty() ? "" : "try `archmatrix run -- " + join(options, " ") + "`";
 }
 
-Build build_with_cmake(const Workspace& workspace) {
-  Strings configure{required_program("cmake"), "-GNinja", "--no-warn-unused-cli", "-S",
-                    workspace.source,          "-B",      workspace.build};
-  // The cache would keep an option's old default, and the old answers of checks.
-  if (workspace.has_new_build_files) {
-    fs::remove(workspace.build / "CMakeCache.txt");
-  }
+std::optional<BuildFailure> configure_with_cmake(const Workspace& workspace) {
+  Strings configure{required_program("cmake"),
+                    "--no-warn-unused-cli",
+                    "-S",
+                    workspace.source,
+                    "-B",
+                    workspace.build};
   append(configure, workspace.project.build_arguments());
-  Build built{.tests = {}, .failure = workspace.configure_once(configure, workspace.source)};
+  Command command = workspace.command(configure, workspace.source);
+  command.environment["CMAKE_GENERATOR"] = "Ninja";
+  const Completion completion = workspace.step(command, workspace.division_of_generator());
+  const std::optional<Strings> generator =
+      Pattern("^CMAKE_GENERATOR:INTERNAL=(.*)$")
+          .match(read_file_or_empty(workspace.build / "CMakeCache.txt"));
+  if (generator && generator->back() != "Ninja") {
+    throw Error(
+        "archmatrix builds CMake projects with Ninja, and the arguments ask for {}; add -GNinja",
+        generator->back());
+  }
+  return failure_of(completion);
+}
+
+Build build_with_cmake(const Workspace& workspace) {
+  Build built;
   NinjaBuild ninja(workspace);
-  if (!built.failure && workspace.scope.lists_only && !discovers_tests(workspace.build)) {
+  if (workspace.scope.lists_only && !discovers_tests(workspace.build)) {
     list_tests(workspace, ninja, built);
     return built;
   }
-  if (built.failure || !ninja.make(workspace.scope.programs, built) ||
-      !list_tests(workspace, ninja, built)) {
+  if (!ninja.make(workspace.scope.programs, built) || !list_tests(workspace, ninja, built)) {
     return built;
   }
   // Projects with a `check` target keep their test programs out of `all`.
@@ -193,6 +270,6 @@ Build build_with_cmake(const Workspace& workspace) {
 
 }  // namespace
 
-const BuildSystem kCMake{"cmake", false, uses_cmake, build_with_cmake};
+const BuildSystem kCMake{"cmake", false, uses_cmake, configure_with_cmake, build_with_cmake};
 
 }  // namespace archmatrix

@@ -8,6 +8,10 @@ bool uses_commands(const Project& project) {
   return !project.settings.test_command.empty();
 }
 
+std::optional<BuildFailure> configure_nothing(const Workspace& /*workspace*/) {
+  return std::nullopt;
+}
+
 Build build_with_commands(const Workspace& workspace) {
   const Settings& settings = workspace.project.settings;
   const auto shell = [&](const std::string& script) {
@@ -16,7 +20,8 @@ Build build_with_commands(const Workspace& workspace) {
     return command;
   };
   Build built{.tests = {},
-              .failure = workspace.configure_once(shell(settings.build_command), workspace.source)};
+              .failure = failure_of(workspace.step(
+                  workspace.command(shell(settings.build_command), workspace.source)))};
   built.tests.push_back(opaque_test("test", shell(settings.test_command), workspace.source, built));
   built.tests.back().unbuilt = built.failure;
   return built;
@@ -24,6 +29,7 @@ Build build_with_commands(const Workspace& workspace) {
 
 }  // namespace
 
-const BuildSystem kCommands{"commands", true, uses_commands, build_with_commands};
+const BuildSystem kCommands{"commands", true, uses_commands, configure_nothing,
+                            build_with_commands};
 
 }  // namespace archmatrix

@@ -42,8 +42,7 @@ bool has_loose_files(const Project& project) {
   return !project.loose_files.empty();
 }
 
-Build build_loose_files(const Workspace& workspace) {
-  Build built;
+std::optional<BuildFailure> configure_loose_files(const Workspace& workspace) {
   std::string manifest = fmt::format(
       "flags = {}\n{}", ninja_escape(shell_line(workspace.project.build_arguments())), kRules);
   for (const fs::path& file : workspace.project.loose_files) {
@@ -52,16 +51,22 @@ Build build_loose_files(const Workspace& workspace) {
         "build objects/{0}.o: compile {1}\n  compiler = {2}\n  language = {3}\n"
         "build bin/{0}: program_LINKER objects/{0}.o\n  compiler = {2}\n",
         program, ninja_escape(file), is_c(file) ? "cc" : "c++", is_c(file) ? "c" : "c++");
-    const fs::path scratch = workspace.build / "scratch" / program;
-    make_empty_folder(scratch);
-    built.tests.push_back(
-        {.name = file.stem(), .command = {workspace.build / "bin" / program}, .folder = scratch});
+    fs::create_directories(workspace.build / "scratch" / program);
   }
-  update_file(workspace.build / "build.ninja", manifest);
-  workspace.configure_once({"true"}, workspace.build);
+  write_file(workspace.build / "build.ninja", manifest);
+  return std::nullopt;
+}
+
+Build build_loose_files(const Workspace& workspace) {
+  Build built;
+  for (const fs::path& file : workspace.project.loose_files) {
+    const std::string program = file_name_for(file.stem());
+    built.tests.push_back({.name = file.stem(),
+                           .command = {workspace.build / "bin" / program},
+                           .folder = workspace.build / "scratch" / program});
+  }
   NinjaBuild ninja(workspace);
-  // The sources' paths are absolute, so targets that share a compiler can share objects.
-  if (!ninja.make(workspace.scope.programs, built, {{"CCACHE_NOHASHDIR", "1"}})) {
+  if (!ninja.make(workspace.scope.programs, built)) {
     return {.tests = {}, .failure = built.failure};
   }
   ninja.attribute(built);
@@ -70,6 +75,7 @@ Build build_loose_files(const Workspace& workspace) {
 
 }  // namespace
 
-const BuildSystem kLooseFiles{"files", false, has_loose_files, build_loose_files};
+const BuildSystem kLooseFiles{"files", false, has_loose_files, configure_loose_files,
+                              build_loose_files};
 
 }  // namespace archmatrix

@@ -15,24 +15,24 @@ bool uses_make(const Project& project) {
   return has_makefile(project.folder) || fs::is_regular_file(project.folder / "configure");
 }
 
+std::optional<BuildFailure> configure_for_make(const Workspace& workspace) {
+  if (!workspace.prepare_script("configure")) {
+    return std::nullopt;
+  }
+  Strings configure{"./configure"};
+  append(configure, workspace.project.build_arguments());
+  return failure_of(workspace.step(workspace.command(configure, workspace.source)));
+}
+
 Build build_with_make(const Workspace& workspace) {
-  const bool has_script = fs::is_regular_file(workspace.source / "configure");
-  const Strings arguments = workspace.project.build_arguments();
-  Strings configure{"true"};
-  if (has_script) {
-    fs::permissions(workspace.source / "configure", fs::perms::owner_exec, fs::perm_options::add);
-    configure = {"./configure"};
-    append(configure, arguments);
-  }
-  Build built{.tests = {}, .failure = workspace.configure_once(configure, workspace.source)};
-  if (built.failure) {
-    return built;
-  }
+  Build built;
   // One job at a time: nothing says that this makefile is safe in parallel.
-  const Strings variables = has_script ? Strings{} : arguments;
+  const Strings variables = fs::is_regular_file(workspace.project.folder / "configure")
+                                ? Strings{}
+                                : workspace.project.build_arguments();
   Strings make{"make", "--keep-going"};
   append(make, variables);
-  const Completion completion = run(workspace.command(make, workspace.source));
+  const Completion completion = workspace.step(workspace.command(make, workspace.source));
   // Where the default goal runs the tests too, their failure is not the build's.
   const bool tests_failed = !shows_compile_error(completion.output) &&
                             Pattern(R"(\*\*\* \[.*(check|test)s?\] )").found_in(completion.output);
@@ -45,24 +45,39 @@ Build build_with_make(const Workspace& workspace) {
 
 }  // namespace
 
-void run_build_step(const Workspace& workspace, const Strings& arguments, const fs::path& folder,
-                    Build& build) {
-  const std::optional<BuildFailure> failure = failure_of(run(workspace.command(arguments, folder)));
-  if (failure && !build.failure) {
-    build.failure = failure;
+MakeRules read_make_rules(const Workspace& workspace, const fs::path& folder,
+                          const Strings& variables) {
+  // Asking about a goal of our own prints the rules without running any.
+  Strings make{"make",
+               "--print-data-base",
+               "--question",
+               "--no-builtin-rules",
+               "--eval=archmatrix-nothing:",
+               "archmatrix-nothing"};
+  append(make, variables);
+  const std::string listing = workspace.step(workspace.command(make, folder)).output;
+  static const Pattern assignment("^ *[^ =]+ *[:+?!]*= ");
+  MakeRules rules;
+  MakeRule* rule = nullptr;
+  bool is_continued = false;
+  for (const std::string& line : lines(std::string_view(listing).substr(
+           std::min(listing.rfind("\n# Files\n"), listing.size())))) {
+    const size_t colon = line.find(':');
+    if (rule != nullptr && (is_continued || line.starts_with('\t'))) {
+      rule->recipe += line + "\n";
+      is_continued = line.ends_with('\\');
+    } else if (!line.starts_with('#') && colon != std::string::npos) {
+      rule = &rules[line.substr(0, colon)];
+      const std::string rest =
+          line.substr(std::min(line.find_first_not_of(':', colon), line.size()));
+      if (mentions(rest, "=") && assignment.found_in(rest + " ")) {
+        rule->sets_variables = true;
+      } else {
+        append(rule->prerequisites, words(rest, " |"));
+      }
+    }
   }
-}
-
-bool has_make_target(const Workspace& workspace, const fs::path& folder,
-                     const std::string& target) {
-  // Asking about a goal that cannot exist prints the rules without running any.
-  const std::string rules =
-      run(workspace.command({"make", "--print-data-base", "--question", "--no-builtin-rules",
-                             "--eval=archmatrix-nothing:", "archmatrix-nothing"},
-                            folder))
-          .output;
-  const std::string rule = fmt::format("\n{}:", target);
-  return mentions(rules, rule) && !mentions(rules, "# Not a target:" + rule);
+  return rules;
 }
 
 TestCase opaque_test(const std::string& name, const Strings& command, const fs::path& folder,
@@ -83,8 +98,9 @@ TestCase opaque_test(const std::string& name, const Strings& command, const fs::
 }
 
 void add_check_target(const Workspace& workspace, const Strings& variables, Build& build) {
+  MakeRules rules = read_make_rules(workspace, workspace.source, variables);
   for (const std::string target : {"check", "test", "tests"}) {
-    if (has_make_target(workspace, workspace.source, target)) {
+    if (!rules[target].recipe.empty() || !rules[target].prerequisites.empty()) {
       Strings command{"make", "--keep-going", target};
       append(command, variables);
       build.tests.push_back(opaque_test("make " + target, command, workspace.source, build));
@@ -94,6 +110,6 @@ void add_check_target(const Workspace& workspace, const Strings& variables, Buil
   build.hint = "the makefile has no `check` or `test` target; set `test` in archmatrix.toml";
 }
 
-const BuildSystem kMake{"make", true, uses_make, build_with_make};
+const BuildSystem kMake{"make", true, uses_make, configure_for_make, build_with_make};
 
 }  // namespace archmatrix

@@ -5,11 +5,16 @@
 
 namespace archmatrix {
 
-// A step whose failure leaves the tree unfit for reuse.
-void run_build_step(const Workspace& workspace, const Strings& arguments, const fs::path& folder,
-                    Build& build);
+struct MakeRule {
+  Strings prerequisites;
+  std::string recipe;
+  bool sets_variables = false;  // for itself and its prerequisites
+};
+using MakeRules = std::map<std::string, MakeRule>;
 
-bool has_make_target(const Workspace& workspace, const fs::path& folder, const std::string& target);
+// The explicit rules of the folder's makefile, as make has read them.
+MakeRules read_make_rules(const Workspace& workspace, const fs::path& folder,
+                          const Strings& variables = {});
 
 // One test for a command that runs all of a project's tests and does not say which.
 TestCase opaque_test(const std::string& name, const Strings& command, const fs::path& folder,

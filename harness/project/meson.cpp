@@ -1,5 +1,5 @@
-// Meson projects. `meson test` runs each test, so should_fail, TAP and test setups mean what
-// Meson says they mean.
+// Meson projects. `meson test` chooses the tests and runs each, so should_fail, TAP and test setups
+// mean what Meson says they mean. toolchains/meson/sitecustomize.py is the other side.
 #include <nlohmann/json.hpp>
 
 #include "harness/project/ninja_build.h"
@@ -11,95 +11,102 @@ namespace {
 
 using nlohmann::json;
 
+constexpr const char* kMesonTestVariable = "ARCHMATRIX_MESON_TEST";
+
 bool uses_meson(const Project& project) {
   return fs::exists(project.folder / "meson.build");
 }
 
-Strings setup_command(const Workspace& workspace) {
-  const std::optional<fs::path> meson = find_program("meson");
-  if (!meson) {
+std::optional<BuildFailure> configure_with_meson(const Workspace& workspace) {
+  if (!find_program("meson")) {
     throw Error("this project needs meson; run `apt-get install meson`");
   }
-  Strings setup{*meson, "setup", workspace.build, workspace.source};
-  if (workspace.is_configured()) {
-    setup.emplace_back("--reconfigure");
-  } else if (workspace.toolchain.target.is_emulated()) {
-    append(setup, {"--cross-file", meson_machine_file(workspace.toolchain)});
-  }
-  // Meson's own default is -O0; "plain" leaves the compiler wrappers' default in force.
-  const Strings arguments = workspace.project.build_arguments();
-  if (!Pattern("(buildtype|optimization) *['\"]? *[=:]|--buildtype|--optimization")
-           .found_in(read_file(workspace.source / "meson.build") + join(arguments, " "))) {
-    setup.emplace_back("--buildtype=plain");
-  }
-  append(setup, arguments);
-  return setup;
+  Strings setup{"meson", "setup", workspace.build, workspace.source};
+  append(setup, workspace.project.build_arguments());
+  return failure_of(workspace.step(workspace.command(setup, workspace.source),
+                                   workspace.division_of_generator()));
 }
 
-Verdict judge_meson_log(const fs::path& log, Completion& completion) {
-  const Strings records = lines(valid_utf8(read_file_or_empty(log)));
-  fs::remove(log);
-  bool all_skipped = !records.empty();
-  for (const std::string& record : records) {
-    all_skipped = all_skipped && json::parse(record).value("result", "") == "SKIP";
+// Meson adds the name of the test setup to the log's.
+Verdict judge_meson_log(const fs::path& base, Completion& completion) {
+  Strings records;
+  for (const fs::path& log : entries_of(base.parent_path())) {
+    if (log.native().starts_with(base.native())) {
+      append(records, log.extension() == ".json" ? lines(read_file(log)) : Strings{});
+      fs::remove(log);
+    }
   }
-  if (!completion.succeeded() || records.empty()) {
+  if (!completion.succeeded()) {
     return Verdict::kFail;
   }
-  return all_skipped ? Verdict::kSkip : Verdict::kPass;
+  if (records.size() != 1) {
+    throw Error("meson test ran {} tests in place of one: {}", records.size(),
+                last_lines(completion.output, 1));
+  }
+  // Not parsed: it holds the test's output, which Python may spell as no other parser accepts.
+  return mentions(records.front(), R"("result": "SKIP")") ? Verdict::kSkip : Verdict::kPass;
 }
 
 TestCase parse_meson_test(const json& listed, const Workspace& workspace) {
-  TestCase test{.name = listed.at("name"), .command = listed.at("cmd"), .folder = workspace.build};
-  for (const std::string& suite : listed.at("suite").get<Strings>()) {
+  TestCase test{
+      .name = listed.at("name"), .command = listed.at("command"), .folder = workspace.build};
+  for (const std::string& suite : listed.at("suites").get<Strings>()) {
     if (const size_t colon = suite.find(':'); colon != std::string::npos) {
       test.labels.push_back(suite.substr(colon + 1));
     }
   }
-  if (const double seconds = listed.value("timeout", 0.0); seconds > 0) {
+  if (const double seconds = listed.at("timeout"); seconds > 0) {
     test.timeout = Seconds(seconds);
   }
-  test.runs_alone = !listed.value("is_parallel", true);
+  test.runs_alone = !listed.at("is_parallel").get<bool>();
   return test;
 }
 
-void run_through_meson(const json& listed, const Workspace& workspace, TestCase& test) {
-  const std::string suite = listed.at("suite").at(0);
-  const std::string log = "test-" + digest({test.name, suite});
-  test.command = {"meson", "test", "--no-rebuild", "--verbose", "--timeout-multiplier=0",
-                  "--logbase=" + log, "--suite=" + suite, "--",
-                  // Meson reads what stands before the first colon as a project's name.
-                  fields(suite, ":").front() + ":" + test.name};
-  test.judge = [file = workspace.build / "meson-logs" / (log + ".json")](Completion& completion) {
-    return judge_meson_log(file, completion);
-  };
+void run_through_meson(size_t index, const Workspace& workspace, TestCase& test) {
+  const std::string log = fmt::format("test-{}-log", index);
+  test.command = {"env",
+                  fmt::format("{}={}", kMesonTestVariable, index),
+                  "meson",
+                  "test",
+                  "--no-rebuild",
+                  "--verbose",
+                  "--timeout-multiplier=0",
+                  "--logbase=" + log};
+  test.judge = std::bind_front(judge_meson_log, workspace.build / "meson-logs" / log);
 }
 
 Build build_with_meson(const Workspace& workspace) {
-  // Meson would keep an option's old default.
-  if (workspace.has_new_build_files) {
-    workspace.forget_configuration();
-    make_empty_folder(workspace.build);
-  }
-  Build built{.tests = {},
-              .failure = workspace.configure_once(setup_command(workspace), workspace.source)};
+  Build built;
   NinjaBuild ninja(workspace);
-  if (built.failure || !ninja.make({"all", "meson-test-prereq"}, built)) {
+  // Ninja may call Meson again, and not by way of the search path.
+  if (!ninja.make({"all", "meson-test-prereq"}, built,
+                  meson_variables(workspace.toolchain, workspace.environment()))) {
     return built;
   }
-  const json listing = json::parse(read_file(workspace.build / "meson-info/intro-tests.json"));
-  for (const json& listed : listing) {
+  Command list = workspace.command({"meson", "test", "--no-rebuild", "--list"}, workspace.build);
+  list.environment[kMesonTestVariable] = "list";
+  const Completion completion = workspace.step(list);
+  const std::optional<Strings> listing =
+      Pattern("^archmatrix tests: (.*)$").match(completion.output);
+  if (!listing && completion.succeeded()) {
+    throw Error("cannot learn the tests from this Meson: its Python must honour PYTHONPATH");
+  }
+  if (!listing) {
+    built.failure = built.failure.value_or(*failure_of(completion));
+    return built;
+  }
+  for (const json& listed : json::parse((*listing)[1])) {
     built.tests.push_back(parse_meson_test(listed, workspace));
   }
   ninja.attribute(built);
-  for (size_t index = 0; index < listing.size(); ++index) {
-    run_through_meson(listing[index], workspace, built.tests[index]);
+  for (size_t index = 0; index < built.tests.size(); ++index) {
+    run_through_meson(index, workspace, built.tests[index]);
   }
   return built;
 }
 
 }  // namespace
 
-const BuildSystem kMeson{"meson", false, uses_meson, build_with_meson};
+const BuildSystem kMeson{"meson", false, uses_meson, configure_with_meson, build_with_meson};
 
 }  // namespace archmatrix

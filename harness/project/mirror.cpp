@@ -1,146 +1,199 @@
 #include "harness/project/mirror.h"
 
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "harness/support/interrupt.h"
 
 namespace archmatrix {
-
 namespace {
 
-bool are_alike(const fs::path& original, const fs::path& copy) {
-  const fs::file_status one = fs::symlink_status(original);
-  const fs::file_status other = fs::symlink_status(copy);
-  return fs::is_regular_file(one) && fs::is_regular_file(other) &&
-         (one.permissions() & fs::perms::owner_exec) ==
-             (other.permissions() & fs::perms::owner_exec) &&
-         fs::file_size(original) == fs::file_size(copy) && read_file(original) == read_file(copy);
+constexpr const char* kUnsharedList = "written";
+
+std::set<std::string> unshared_in(const fs::path& folder) {
+  const Strings paths = words(read_file_or_empty(folder / kUnsharedList), {"\0", 1});
+  return {paths.begin(), paths.end()};
+}
+
+// With submodules there is no history, or builds would try to fetch what is already copied.
+std::optional<std::string> history_of(const SourceTree& sources) {
+  if (sources.commit.empty() || !fs::exists(sources.root / ".git") ||
+      fs::exists(sources.root / ".gitmodules")) {
+    return std::nullopt;
+  }
+  return digest({sources.commit,
+                 ask_git(sources.root, {"show-ref", "--tags", "--heads"}).value_or(""),
+                 ask_git(sources.root, {"symbolic-ref", "HEAD"}).value_or("")});
+}
+
+// The mode comes first in a version, and a link's version is its text.
+std::string mode_in(const std::string& version) {
+  return version.substr(0, version.find(' '));
 }
 
 }  // namespace
 
-Mirror::Mirror(const SourceTree& sources, fs::path folder)
-    : sources_(sources), folder_(std::move(folder)) {
-  for (const SourceFile& file : sources.files) {
-    wanted_[file.path] = file.version;
+Mirror::Mirror(const SourceTree& sources, fs::path workspace, fs::path shared_entry, Copies& copies)
+    : sources_(sources),
+      workspace_(std::move(workspace)),
+      shared_entry_(std::move(shared_entry)),
+      copies_(copies),
+      unshared_(unshared_in(cache_folder() / shared_entry_)),
+      is_read_only_(!sources.root.empty() && (fs::status(sources.root).permissions() &
+                                              fs::perms::owner_write) == fs::perms::none) {
+  own_files_ = {{"", fs::file_type::directory, ""}, {"/", fs::file_type::directory, ""}};
+  if (const std::optional<std::string> history = history_of(sources)) {
+    own_files_.push_back({".git", fs::file_type::unknown, *history});
   }
-  const Strings entries = fields(read_file_or_empty(manifest_file()), {"\0", 1});
-  for (size_t at = 0; at + 2 < entries.size(); at += 3) {
-    settled_[entries[at]] = {entries[at + 1], entries[at + 2]};
+  for (const auto* list : {&std::as_const(own_files_), &sources.files, &sources.outside}) {
+    for (const SourceFile& file : *list) {
+      files_[file.name_in_copy()] = &file;
+    }
   }
 }
 
-bool Mirror::is_behind() const {
-  std::map<std::string, std::string> copied;
-  for (const auto& [path, versions] : settled_) {
-    if (!versions.original.empty()) {
-      copied[path] = versions.original;
+Changes Mirror::changes(const Snapshot& tree) {
+  Changes changes;
+  for (const auto& [name, file] : files_) {
+    const auto copy = copies_.find(name);
+    const std::string original = original_of(*file);
+    if (copy == copies_.end()) {
+      changes.add(name);
+    } else if (copy->second.original == original) {
+      continue;
+    } else if (file->type != fs::file_type::regular ||
+               mode_in(copy->second.original) != mode_in(original)) {
+      changes.add(name);
+    } else if (is_untouched(name, tree) && is_alike(*file, workspace_ / name)) {
+      copy->second.original = original;
+    } else {
+      changes.add(name, Changes::kContent);
     }
   }
-  return copied != wanted_;
-}
-
-Mirror::Changes Mirror::update() {
-  if (fs::create_directories(folder_)) {
-    settled_.clear();
-  }
-  Changes changes{remove_strays(folder_), {}};
-  for (const SourceFile& file : sources_.files) {
-    throw_if_interrupted();
-    const auto before = settled_.find(file.path);
-    const std::string now = file_version(folder_ / file.path);
-    const bool is_untouched = before != settled_.end() && before->second.copy == now;
-    if (!is_untouched || (before->second.original != file.version &&
-                          !are_alike(sources_.root / file.path, folder_ / file.path))) {
-      changes.reshaped = changes.reshaped || now == "absent";
-      changes.rewritten.push_back(file.path);
-      copy(file);
+  for (const auto& [name, copy] : copies_) {
+    if (!files_.contains(name)) {
+      changes.add(name);
     }
   }
-  give_history();
   return changes;
 }
 
-void Mirror::settle() {
-  std::map<std::string, std::string> files = wanted_;
-  for (auto entry = fs::recursive_directory_iterator(folder_); entry != fs::end(entry); ++entry) {
-    if (entry->path() == folder_ / ".git") {
-      entry.disable_recursion_pending();
-    } else {
-      files.try_emplace(entry->path().lexically_relative(folder_));
-    }
-  }
-  std::string manifest;
-  for (const auto& [path, original] : files) {
-    manifest += join({path, original, file_version(folder_ / path), ""}, {"\0", 1});
-  }
-  update_file(manifest_file(), manifest);
+bool Mirror::is_untouched(const std::string& name, const Snapshot& tree) const {
+  const auto copy = copies_.find(name);
+  const auto found = tree.find(name);
+  return copy != copies_.end() && found != tree.end() && copy->second.version == found->second;
 }
 
-bool Mirror::remove_strays(const fs::path& folder) {
-  bool reshaped = false;
-  for (const fs::path& entry : entries_of(folder)) {
-    const std::string path = entry.lexically_relative(folder_);
-    const std::string now = file_version(entry);
-    const auto before = settled_.find(path);
-    const bool was_settled = before != settled_.end();
-    const bool is_built =
-        was_settled && before->second.original.empty() && before->second.copy == now;
-    if (path == ".git") {
-      continue;
-    }
-    if (!wanted_.contains(path) && !is_built) {
-      remove_tree(entry);
-      reshaped = reshaped || was_settled;
-    } else if (now == "folder") {
-      reshaped = remove_strays(entry) || reshaped;
-    }
-  }
-  return reshaped;
+std::string Mirror::original_of(const SourceFile& file) const {
+  return is_shared(file) ? "shared:" + file.version : file.version;
 }
 
-void Mirror::copy(const SourceFile& file) const {
-  const fs::path from = sources_.root / file.path;
-  const fs::path to = folder_ / file.path;
-  if (file.type == fs::file_type::directory && file_version(to) == "folder") {
-    return;
+fs::path Mirror::origin_of(const SourceFile& file) const {
+  return file.shared_origin.empty() ? sources_.root / file.path : fs::path(file.shared_origin);
+}
+
+bool Mirror::is_shared(const SourceFile& file) const {
+  return !file.shared_origin.empty() && !unshared_.contains(file.path);
+}
+
+bool Mirror::is_alike(const SourceFile& file, const fs::path& copy) const {
+  const fs::path origin = origin_of(file);
+  return file.size == fs::file_size(copy) &&
+         (!sources_.has_true_times || fs::last_write_time(origin) == fs::last_write_time(copy)) &&
+         file_digest(origin) == file_digest(copy);
+}
+
+std::string Mirror::copy(const std::string& name) {
+  const SourceFile& file = *files_.at(name);
+  const fs::path to = workspace_ / name;
+  if (name == kHistoryCopy) {
+    copy_history();
+  } else if (file.type == fs::file_type::symlink) {
+    fs::create_symlink(file.link, to);
+  } else if (is_shared(file)) {
+    link_shared(file, to);
+  } else if (file.version.empty()) {
+    fs::create_directory(to);
+  } else {
+    copy_plainly(file, to);
   }
-  remove_tree(to);
+  copies_[name] = {original_of(file),
+                   name == kHistoryCopy ? history_version() : content_version(to)};
+  return copies_[name].version;
+}
+
+void Mirror::copy_plainly(const SourceFile& file, const fs::path& to) const {
+  const fs::path origin = origin_of(file);
   if (file.type == fs::file_type::directory) {
     fs::create_directory(to);
-  } else if (file.type == fs::file_type::symlink) {
-    // A link must not lead a build back into the user's tree, nor lose a file outside it.
-    const fs::path destination = fs::weakly_canonical(from.parent_path() / fs::read_symlink(from));
-    fs::create_symlink(is_inside(destination, sources_.root)
-                           ? destination.lexically_relative(from.parent_path())
-                           : destination,
-                       to);
   } else {
-    fs::copy_file(from, to);
-    fs::permissions(to, fs::perms::owner_read | fs::perms::owner_write, fs::perm_options::add);
-    // A first copy keeps the order of times, which autotools relies on. A later one must look new
-    // even if the user went back to an older file.
-    if (settled_.empty()) {
-      fs::last_write_time(to, std::min(fs::last_write_time(from), fs::last_write_time(to)));
+    fs::copy_file(origin, to);
+    // Ninja never finishes with a build file from the future.
+    fs::last_write_time(to, std::min(fs::last_write_time(origin), fs::last_write_time(to)));
+  }
+  fs::permissions(to, fs::status(origin).permissions() |
+                          (is_read_only_ ? fs::perms::owner_write : fs::perms::none));
+}
+
+// The shared copy has a second name, which says what it is a copy of and that it is unharmed.
+void Mirror::link_shared(const SourceFile& file, const fs::path& to) const {
+  const CacheEntry entry(shared_entry_);
+  const fs::path folder = entry.folder() / digest({file.path});
+  const auto name_for = [&](const fs::path& copy) {
+    return folder / digest({file.version, content_version(copy)});
+  };
+  if (!fs::exists(name_for(folder / "data"))) {
+    // With two names from the start, its version does not move as others come and go.
+    make_empty_folder(folder);
+    copy_plainly(file, folder / "data");
+    fs::create_hard_link(folder / "data", folder / "draft");
+    fs::rename(folder / "draft", name_for(folder / "data"));
+  }
+  fs::create_hard_link(folder / "data", to);
+}
+
+bool Mirror::stop_sharing_written_files() const {
+  std::set<std::string> written;
+  for (const auto& [name, file] : files_) {
+    if (!is_shared(*file) || !copies_.contains(name)) {
+      continue;
+    }
+    const std::string now = content_version(workspace_ / name);
+    const Strings then = words(copies_.at(name).version);
+    // A file that was replaced has another inode, and the shared one is unharmed.
+    if (now != copies_.at(name).version && now != kAbsent &&
+        words(now + " -").at(1) == then.at(1)) {
+      written.insert(file->path);
     }
   }
+  if (written.empty()) {
+    return false;
+  }
+  const CacheEntry entry(shared_entry_);
+  written.merge(unshared_in(entry.folder()));
+  write_file(entry.folder() / kUnsharedList, join({written.begin(), written.end()}, {"\0", 1}));
+  return true;
 }
 
 // For builds that call `git describe`. The clone borrows the user's objects and cannot write to
-// them. With submodules there is none, or builds would try to fetch what is already copied.
-void Mirror::give_history() const {
-  const fs::path history = folder_ / ".git";
-  const fs::path stamp = history / "archmatrix-commit";
-  if (read_file_or_empty(stamp) == sources_.commit || !fs::exists(sources_.root / ".git") ||
-      fs::exists(sources_.root / ".gitmodules")) {
-    return;
+// them.
+void Mirror::copy_history() const {
+  const fs::path folder = workspace_ / kSourceCopy;
+  if (ask_git(folder,
+              {"clone", "--quiet", "--bare", "--shared", "--template=", sources_.root, ".git"})) {
+    ask_git(folder, {"--git-dir=.git", "config", "core.bare", "false"});
+    ask_git(folder, {"--git-dir=.git", "read-tree", "HEAD"});
   }
-  remove_tree(history);
-  if (ask_git(folder_,
-              {"clone", "--quiet", "--bare", "--shared", "--template=", sources_.root, history}) &&
-      ask_git(folder_, {"--git-dir=.git", "config", "core.bare", "false"}) &&
-      ask_git(folder_, {"--git-dir=.git", "read-tree", "HEAD"})) {
-    write_file(stamp, sources_.commit);
+}
+
+std::string Mirror::history_version() const {
+  Snapshot files;
+  add_to_snapshot(workspace_, kHistoryCopy, files);
+  // Merely asking git for the status rewrites this.
+  files.erase(kHistoryCopy + std::string("/index"));
+  Strings parts;
+  for (const auto& [name, version] : files) {
+    append(parts, {name, version});
   }
+  return files.empty() ? kAbsent : digest(parts);
 }
 
 }  // namespace archmatrix

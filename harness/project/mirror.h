@@ -1,43 +1,59 @@
-// A private copy of the sources, because projects write to theirs unannounced. What a build does
-// to the copy is kept, as it would be natively; what a test does to it is undone.
+// A private copy of the sources, because projects write to theirs unannounced. Each file keeps its
+// mode and its time.
 #pragma once
 
-#include <map>
-
 #include "harness/project/source_tree.h"
+#include "harness/watch/step.h"
 
 namespace archmatrix {
 
+// A file as it was just after it was copied.
+struct Copy {
+  std::string original;  // the version of the user's file
+  std::string version;   // the copy's own
+};
+using Copies = std::map<std::string, Copy>;
+
+// The copy of the repository's history. It counts as one file.
+constexpr const char* kHistoryCopy = "source/.git";
+
 class Mirror {
  public:
-  Mirror(const SourceTree& sources, fs::path folder);
+  // `shared_entry` names the entry of the cache that holds the project's large data.
+  Mirror(const SourceTree& sources, fs::path workspace, fs::path shared_entry, Copies& copies);
 
-  // Whether the user has changed anything since the last settle().
-  bool is_behind() const;
-  struct Changes {
-    bool reshaped = false;  // files came or went, which build files may not notice
-    Strings rewritten;
-  };
-  // Brings the copy up to date, and leaves alone each file whose content is already right.
-  Changes update();
-  // Accepts the copy as it is now, after a build.
-  void settle();
+  // What the user has changed since it was copied. `tree` is the workspace as it is.
+  Changes changes(const Snapshot& tree);
+  // The names of all that belongs in the copy.
+  const std::map<std::string, const SourceFile*>& files() const { return files_; }
+  bool is_untouched(const std::string& name, const Snapshot& tree) const;
+
+  // Makes the file, or the empty folder, which must not exist. Gives its version.
+  std::string copy(const std::string& name);
+  std::string history_version() const;
+
+  // Finds the shared files that were written to, and sees to it that each target gets its own copy
+  // from now on. True if there were any: other targets may have written them.
+  bool stop_sharing_written_files() const;
 
  private:
-  struct Versions {
-    std::string original;  // empty for a file that the build made
-    std::string copy;
-  };
-
-  bool remove_strays(const fs::path& folder);
-  void copy(const SourceFile& file) const;
-  void give_history() const;
-  fs::path manifest_file() const { return folder_.native() + ".manifest"; }
+  std::string original_of(const SourceFile& file) const;
+  fs::path origin_of(const SourceFile& file) const;
+  bool is_shared(const SourceFile& file) const;
+  bool is_alike(const SourceFile& file, const fs::path& copy) const;
+  void copy_plainly(const SourceFile& file, const fs::path& to) const;
+  void link_shared(const SourceFile& file, const fs::path& to) const;
+  void copy_history() const;
 
   const SourceTree& sources_;
-  fs::path folder_;
-  std::map<std::string, std::string> wanted_;
-  std::map<std::string, Versions> settled_;
+  fs::path workspace_;
+  fs::path shared_entry_;
+  Copies& copies_;
+  std::vector<SourceFile> own_files_;
+  std::map<std::string, const SourceFile*> files_;
+  std::set<std::string> unshared_;
+  // Where the whole tree is read-only, that is the machine's doing, and a build must still write.
+  bool is_read_only_;
 };
 
 }  // namespace archmatrix

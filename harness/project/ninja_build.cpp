@@ -70,15 +70,16 @@ bool NinjaBuild::make(const Strings& goals, Build& build, const Environment& ext
       {required_program("ninja"), "-k0", fmt::format("-j{}", workspace_.cores)}, workspace_.build);
   append(command.arguments, goals);
   command.environment["NINJA_STATUS"] = kStatusMark;
-  command.environment.insert(extra.begin(), extra.end());
-  const Completion completion = run(command);
+  for (const auto& [name, value] : extra) {
+    command.environment[name] = value;
+  }
+  const Completion completion = workspace_.step(command, Division::kNinjaEdges);
   const std::optional<BuildFailure> failure = failure_of(completion);
   if (!build.failure) {
     build.failure = failure;
   }
   if (failure && (failed_edges(failure->log).empty() ||
                   Pattern("^ninja: error: rebuilding").found_in(failure->log))) {
-    workspace_.forget_configuration();
     return false;
   }
   list_products();
@@ -102,16 +103,6 @@ void NinjaBuild::list_products() {
       programs_[absolute(node)] = node;
     }
   }
-  // A program that the project no longer builds must not linger for a test to find.
-  const fs::path earlier = workspace_.folder / "products";
-  const Strings now(products_.begin(), products_.end());
-  for (const std::string& product : lines(read_file_or_empty(earlier))) {
-    if (!products_.contains(product) && is_inside(product, workspace_.folder) &&
-        is_machine_code(product)) {
-      fs::remove(product);
-    }
-  }
-  update_file(earlier, join(now, "\n"));
 }
 
 void NinjaBuild::mark_broken(const Strings& goals, const std::string& log, Build& build) const {
@@ -145,37 +136,21 @@ void NinjaBuild::mark_broken(const Strings& goals, const std::string& log, Build
 }
 
 void NinjaBuild::remove_stale(const Build& build) const {
-  // Steps after linking copy programs to places that Ninja does not know of.
-  std::vector<fs::path> copies;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(workspace_.folder)) {
-    if (!entry.is_symlink() && entry.is_regular_file() && !products_.contains(entry.path()) &&
-        is_machine_code(entry.path())) {
-      copies.push_back(entry.path());
+  Strings names;
+  for (const auto& [product, failure] : build.broken) {
+    if (!fs::is_directory(product) && product.extension() != ".cmake") {
+      names.push_back(product.lexically_relative(workspace_.folder));
     }
   }
-  for (const auto& entry : build.broken) {
-    const fs::path& product = entry.first;
-    if (!is_inside(product, workspace_.folder) || fs::is_directory(product) ||
-        product.extension() == ".cmake") {
-      continue;
-    }
-    std::vector<fs::path> stale{product};
-    std::copy_if(copies.begin(), copies.end(), std::back_inserter(stale),
-                 [&](const fs::path& copy) {
-                   return fs::exists(copy) &&
-                          (copy.filename() == product.filename() ||
-                           (fs::exists(product) && fs::file_size(copy) == fs::file_size(product) &&
-                            read_file(copy) == read_file(product)));
-                 });
-    for (const fs::path& file : stale) {
-      fs::remove(file);
-    }
-    // A script that runs the program then shows up in the journal, whatever it does with the
-    // failure. Its age makes Ninja replace it.
-    if (programs_.contains(product)) {
+  workspace_.steps->discard(names);
+  // A script that runs the program then shows up in the journal, whatever it does with the failure.
+  for (const auto& [product, failure] : build.broken) {
+    if (programs_.contains(product) && is_inside(product, workspace_.folder)) {
       fs::create_directories(product.parent_path());
-      fs::copy_file(required_program("false"), product);
+      fs::copy_file(required_program("false"), product, fs::copy_options::skip_existing);
+      // Its age makes Ninja replace it.
       fs::last_write_time(product, fs::last_write_time(product) - std::chrono::years(30));
+      workspace_.steps->note_own_file(product.lexically_relative(workspace_.folder));
     }
   }
 }

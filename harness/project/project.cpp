@@ -1,6 +1,7 @@
 #include "harness/project/project.h"
 
 #include "harness/project/build_system.h"
+#include "harness/project/compiler_choice.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
 #include "harness/targets/test_libraries.h"
@@ -35,6 +36,11 @@ ProjectChoice resolved(ProjectChoice choice) {
   }
   if (!choice.settings_file.empty()) {
     choice.settings_file = fs::absolute(choice.settings_file);
+    // It is read more than once, and the commands that reproduce a failure name it.
+    if (fs::is_other(choice.settings_file) && choice.settings_file != "/dev/null") {
+      throw Error("--config needs a plain file, and {} is a pipe or a device",
+                  choice.settings_file.string());
+    }
   } else if (!choice.suites) {
     const fs::path& first = choice.paths.front();
     std::optional<fs::path> file =
@@ -48,10 +54,11 @@ ProjectChoice resolved(ProjectChoice choice) {
 }
 
 std::string text_of_build_files(const Project& project) {
+  constexpr uintmax_t kLargestBuildFile = 4 << 20;
   std::string text = project.settings.build_command + project.settings.test_command;
   for (const SourceFile& file : project.sources.files) {
     const fs::path path = project.sources.root / file.path;
-    if (file.type == fs::file_type::regular &&
+    if (file.type == fs::file_type::regular && file.size < kLargestBuildFile &&
         (describes_build(path) || path.extension() == ".sh") && is_inside(path, project.folder)) {
       text += read_file(path);
     }
@@ -64,7 +71,7 @@ std::string text_of_build_files(const Project& project) {
 Strings Project::build_arguments() const {
   Strings arguments = settings.build_arguments;
   append(arguments, choice.build_arguments);
-  return arguments;
+  return with_wrapped_compilers(arguments);
 }
 
 Settings settings_for(const ProjectChoice& written) {
@@ -82,6 +89,7 @@ Settings settings_for(const ProjectChoice& written) {
   if (!choice.settings_file.empty()) {
     settings.read(choice.settings_file);
   }
+  apply_compiler_choice(choice.build_arguments, settings);
   return settings;
 }
 
@@ -98,10 +106,15 @@ Project open_project(const ProjectChoice& choice) {
   project.build_system = &build_system_for(project);
   if (project.loose_files.empty()) {
     const fs::path root = choice.suites ? project.folder : enclosing_repository(project.folder);
-    project.sources = list_sources(root, project.folder, project.build_system->builds_in_source);
+    project.sources = list_sources({root, project.folder, project.build_system->builds_in_source,
+                                    project.settings.exclude, choice.original_root});
   }
+  const std::string build_files = text_of_build_files(project);
+  project.asks_for_file_times =
+      Pattern(R"([fF][iI][lL][eE] *\([[:space:]]*(SIZE|TIMESTAMP)|IS_NEWER_THAN|\.size *\()")
+          .found_in(build_files);
   project.needs = {project.settings.packages, project.settings.optional_packages,
-                   test_libraries_mentioned(text_of_build_files(project))};
+                   test_libraries_mentioned(build_files)};
   if (choice.suites && !contains(project.build_arguments(), kSuiteBenchmarks)) {
     std::erase(project.needs.libraries, "benchmark");
   }

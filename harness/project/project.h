@@ -18,6 +18,10 @@ struct ProjectChoice {
   bool suites = false;
   fs::path settings_file;
   Strings build_arguments;
+  // Nothing that an earlier run built is used.
+  bool is_clean = false;
+  // The user's own work tree, if the paths are in a checkout that stands for it.
+  fs::path original_root = {};
 };
 
 struct Project {
@@ -28,6 +32,8 @@ struct Project {
   SourceTree sources;
   const BuildSystem* build_system = nullptr;
   Needs needs;
+  // Whether its build files may depend on the size or the time of a file.
+  bool asks_for_file_times = false;
   // Names this project's place in the cache.
   std::string identity;
 

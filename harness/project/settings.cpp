@@ -76,6 +76,8 @@ void Settings::read(const fs::path& path) {
   file.read("test", test_command);
   read_packages(file, packages);
   read_optional_packages(file, table, optional_packages);
+  file.read("exclude", exclude);
+  file.read("host_tools", host_tools);
   file.read("parallel", parallel);
   file.read("privileged", privileged);
   if (double seconds = 0; file.read("timeout", seconds)) {

@@ -22,6 +22,8 @@ struct Settings {
   std::string test_command;
   Strings packages;
   Strings optional_packages;
+  Strings exclude;
+  Strings host_tools;
   Environment environment;
   std::optional<Seconds> timeout;
   bool parallel = false;

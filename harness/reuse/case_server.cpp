@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "harness/reuse/start_guard.h"
 #include "harness/support/error.h"
 
 namespace archmatrix {
@@ -40,43 +41,45 @@ int wait_status_from(const std::string& reply) {
 
 }  // namespace
 
-CaseServer::CaseServer(Command command, const fs::path& program, const fs::path& name,
-                       const TraceSetting& setting)
-    : watch_(name.native() + ".watch", setting),
+CaseServer::CaseServer(Command command, const fs::path& emulator, const fs::path& name,
+                       WorkspaceRecord& record, const TraceSetting& setting)
+    : table_(record.table),
+      watch_(name.native() + ".watch", record.table, record.store, setting),
       requests_(make_fifo(name.native() + ".requests")),
       replies_(make_fifo(name.native() + ".replies")) {
-  // GoogleTest's own main() is known code, and safe to rehearse; see toolchains/googletest.
-  if (mentions(read_file(program), "Running main() from %s\n")) {
-    write_file(name.native() + ".rehearse", "");
-  }
+  // Should the program go on to main() unserved, it must run no case.
   std::replace_if(command.arguments.begin(), command.arguments.end(), is_filter,
-                  std::string(kFilterOption) + "archmatrix.rehearsal");
+                  std::string(kFilterOption) + "-*");
   command.arguments = watch_.watching(command.arguments);
   command.environment["ARCHMATRIX_JOURNAL"] = name;
   command.on_timeout = {};
-  watch_.insist_on_purity(true);
+  const auto guard = std::make_shared<StartGuard>(emulator, name);
+  watch_.set_guard([guard](const SystemCall& call) { return guard->allows(call); });
   const auto [start, has_replied] = process_.emplace(command).wait(command, replies_.get());
   std::string reply;
-  is_ready_ =
-      has_replied && read_some(replies_.get(), reply) && start.output.empty() && watch_.is_pure();
-  watch_.insist_on_purity(!is_ready_);
-  inputs_ = std::make_shared<const Inputs>(watch_.take().inputs);
-  for (const char* suffix : {"", ".requests", ".replies", ".rehearse"}) {
+  is_ready_ = has_replied && read_some(replies_.get(), reply) && start.output.empty() &&
+              watch_.is_listening() && !guard->has_refused();
+  if (is_ready_) {
+    watch_.set_guard({});
+    start_ = step_of(watch_.take().front(), table_);
+  }
+  for (const char* suffix : {"", ".requests", ".replies"}) {
     fs::remove(name.native() + suffix);
   }
 }
 
-Completion CaseServer::run_case(const Command& command, Trace& trace) {
+WatchedRun CaseServer::run_case(const Command& command) {
   const std::string& filter =
       *std::find_if(command.arguments.begin(), command.arguments.end(), is_filter);
   write_all(requests_.get(), command.environment.at("ARCHMATRIX_JOURNAL") + '\0' + filter + '\0');
   is_ready_ = false;
   auto [completion, has_replied] = process_->wait(command, replies_.get());
-  trace = watch_.take(1);
+  Trace trace = std::move(watch_.take().front());
+  trace.inputs.insert(start_.inputs.begin(), start_.inputs.end());
   if (std::string reply; has_replied && read_some(replies_.get(), reply)) {
     completion.wait_status = wait_status_from(reply);
-    // What the case left running would share the next one's output.
-    is_ready_ = !trace.has_children;
+    // One fork is the server's. What the case left running would share the next one's output.
+    is_ready_ = trace.forks <= 1;
     if (!is_ready_) {
       completion.survivors = process_->release();
     }
@@ -84,7 +87,7 @@ Completion CaseServer::run_case(const Command& command, Trace& trace) {
   if (!is_ready_) {
     process_.reset();
   }
-  return std::move(completion);
+  return {std::move(completion), step_of(trace, table_), true, watch_.was_disturbed()};
 }
 
 }  // namespace archmatrix

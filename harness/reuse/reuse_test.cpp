@@ -5,7 +5,18 @@
 namespace archmatrix {
 namespace {
 
-using Reuse = Sandbox;
+class Reuse : public Sandbox {
+ protected:
+  Reuse() {
+    use_sample("inputs");
+    commit("first");
+  }
+
+  Invocation check(const std::string& targets, Strings arguments = {}) const {
+    append(arguments, {"--base", "HEAD", "-t", targets, "--diagnose", "0"});
+    return with_report("check", arguments);
+  }
+};
 
 Strings reused(const Invocation& result, const std::string& target) {
   Strings names;
@@ -17,31 +28,43 @@ Strings reused(const Invocation& result, const std::string& target) {
   return names;
 }
 
-TEST_F(Reuse, OnlyAPassWhoseInputsAreKnownAndUnchanged) {
-  use_sample("inputs");
-  const Strings arguments{"-t", "host,mips", "--diagnose", "0"};
-  const Strings knowable{"library", "data",   "source",      "absent",
-                         "listing", "helper", "environment", "scratch"};
-  EXPECT_THAT(reused(run(arguments), "mips"), IsEmpty());
-  Invocation result = run(arguments);
+TEST_F(Reuse, RunLeavesNoTestOut) {
+  run({"-t", "host"});
+  EXPECT_THAT(reused(run({"-t", "host"}), "host"), IsEmpty());
+}
+
+TEST_F(Reuse, CheckLeavesOutWhatTheChangeCannotReach) {
+  const Strings knowable{"library",     "data",    "source",  "absent", "listing", "helper",
+                         "environment", "scratch", "threads", "ranks",  "random"};
+  run({"-t", "host,mips"});
+  write("notes", "");
+  Invocation result = check("host,mips");
   EXPECT_EQ(result.exit_code, 0) << result.output;
   EXPECT_EQ(reused(result, "host"), knowable);
   EXPECT_EQ(reused(result, "mips"), knowable);
+  EXPECT_THAT(result.cell("data", "mips").reason, HasSubstr("the change touches none"));
 
   write("data/value", "1");
-  result = run(arguments);
+  result = check("host,mips");
   EXPECT_THAT(result.red_targets("data"), ElementsAre("host", "mips"));
   EXPECT_TRUE(result.cell("library", "mips").cached);
-  EXPECT_FALSE(run(arguments).cell("data", "mips").cached);
 
+  for (const Strings& options : {Strings{"--no-cache"}, {"--clean"}, {"--repeat", "2"}}) {
+    EXPECT_THAT(reused(check("host", options), "host"), IsEmpty()) << options[0];
+  }
   environment["MOOD"] = "1";
-  EXPECT_EQ(run(arguments).status("environment", "mips"), "fail");
-  EXPECT_THAT(reused(run({"-t", "mips", "-R", "library", "--no-cache"}), "mips"), IsEmpty());
-  EXPECT_THAT(reused(run({"-t", "mips", "-R", "library", "--repeat", "2"}), "mips"), IsEmpty());
+  EXPECT_EQ(check("mips").status("environment", "mips"), "fail");
+}
+
+// Its one pass may have been luck.
+TEST_F(Reuse, ATestThatTheChangeReachesRunsEachTime) {
+  edit("helper.c", "return 0", "return 1 - 1");
+  check("host");
+  EXPECT_THAT(reused(check("host"), "host"),
+              testing::AllOf(testing::Contains("data"), Not(testing::Contains("helper"))));
 }
 
 TEST_F(Reuse, AgreesWithRerunningAfterRandomEdits) {
-  use_sample("inputs");
   const auto toggle_file = [&](const fs::path& file) {
     if (!fs::remove(project / file)) {
       write(file, "");
@@ -65,22 +88,27 @@ TEST_F(Reuse, AgreesWithRerunningAfterRandomEdits) {
   std::mt19937 random(3);
   size_t reuses = 0;
   for (size_t round = 0; round < 3 * edits.size(); ++round) {
+    commit("the base");
     edits[round < edits.size() ? round : random() % edits.size()]();
     remove_tree(twin);
     fs::copy(project, twin, fs::copy_options::recursive);
-    const Cells rerun = run({twin, "-t", "armv7", "--diagnose", "0", "--no-cache"}).column("armv7");
-    const Invocation cached = run({"-t", "armv7", "--diagnose", "0"});
+    const Cells rerun = run({twin, "-t", "armv7", "--diagnose", "0"}).column("armv7");
+    const Invocation cached = check("armv7");
     ASSERT_EQ(cached.column("armv7"), rerun) << "round " << round;
     reuses += reused(cached, "armv7").size();
   }
   EXPECT_GT(reuses, 20);
 }
 
-TEST_F(Reuse, AnEarlierTestThatNowWritesUndoesALaterPass) {
-  use_sample("inputs");
+TEST_F(Reuse, ATestThatNowWritesBringsBackOneThatWasLeftOut) {
+  write("work", "");
+  write_tests(R"(add_test(NAME audit COMMAND test ! -e leak)
+add_test(NAME work COMMAND sh ${CMAKE_SOURCE_DIR}/work)
+set_tests_properties(audit PROPERTIES DEPENDS work))");
+  commit("second");
   run({"-t", "host"});
-  edit("CMakeLists.txt", "touch harmless", "touch ${CMAKE_SOURCE_DIR}/data/veto");
-  EXPECT_EQ(run({"-t", "host", "--diagnose", "0"}).status("absent", "host"), "fail");
+  write("work", "touch leak");
+  EXPECT_EQ(check("host").status("audit", "host"), "fail");
 }
 
 class Serving : public Sandbox {
@@ -109,9 +137,10 @@ using SlowServing = Serving;
 TEST_F(Serving, EachCaseGetsTheVerdictThatItGetsAlone) {
   const Invocation result = expect_statuses("mips");
   EXPECT_TRUE(was_served(result, "mips"));
-  EXPECT_THAT(reused(run({"-t", "mips", "-R", "Pass", "--timeout", "5"}), "mips"),
-              testing::AllOf(testing::Contains("Pass.SeesPristineStatics"),
-                             Not(testing::Contains("Pass.StartsAThread"))));
+  commit("first");
+  run({"-t", "mips", "-R", "Pass"});
+  EXPECT_THAT(reused(with_report("check", {"--base", "HEAD", "-t", "mips", "-R", "Pass"}), "mips"),
+              testing::IsSupersetOf({"Pass.SeesPristineStatics", "Pass.StartsAThread"}));
 }
 
 TEST_F(Serving, AProgramWhoseStartDoesNotSurviveAForkIsStartedForEachCase) {

@@ -1,9 +1,5 @@
 #include "harness/reuse/shortcuts.h"
 
-#include <sched.h>
-#include <sys/resource.h>
-#include <sys/utsname.h>
-
 #include "harness/run/ctest_file.h"
 #include "harness/run/journal.h"
 #include "harness/support/error.h"
@@ -14,22 +10,6 @@ namespace {
 constexpr size_t kFewestCasesToServe = 3;
 constexpr size_t kLongestOutputToKeep = 64 << 10;
 
-// What a process inherits, besides its environment.
-std::string inheritance() {
-  utsname kernel{};
-  uname(&kernel);
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
-  const std::string status = read_file("/proc/self/status");
-  Strings parts{kernel.release, kernel.version, kernel.nodename, std::to_string(CPU_COUNT(&cores)),
-                read_file("/proc/self/limits")};
-  for (const char* field : {"Umask", "Uid", "Gid", "Groups", "CapEff"}) {
-    parts.push_back(
-        Pattern(fmt::format("^{}:.*", field)).match(status).value_or(Strings(1)).front());
-  }
-  return digest(parts);
-}
-
 void add_properties(const TestCase& test, Strings& parts) {
   for (const auto& [name, values] : test.properties) {
     append(parts, {name, digest(values)});
@@ -37,7 +17,7 @@ void add_properties(const TestCase& test, Strings& parts) {
 }
 
 // Equal for cases that one server can serve; empty for a test that is not a GoogleTest case.
-std::string program_of(const TestCase& test) {
+std::string served_program_of(const TestCase& test) {
   Strings parts = test.command;
   const auto filters =
       std::erase_if(parts, [](const std::string& word) { return word.starts_with(kFilterOption); });
@@ -50,9 +30,10 @@ std::string program_of(const TestCase& test) {
   return digest(parts);
 }
 
-// CTest looks at these for itself, and a fixture is run for what it does.
+// CTest looks at these for itself, and a fixture or a hook is run for what it does.
 bool involves_others(const TestCase& test) {
-  return uses_fixture(test) || test.properties.contains("REQUIRED_FILES");
+  return uses_fixture(test) || test.properties.contains("REQUIRED_FILES") ||
+         test.hook != TestCase::Hook::kNone;
 }
 
 }  // namespace
@@ -60,13 +41,12 @@ bool involves_others(const TestCase& test) {
 Shortcuts::Shortcuts(Session& session, const BuiltProject& built, const fs::path& temporary,
                      std::string circumstances)
     : session_(session),
-      built_(built),
       tests_(built.build().tests),
-      setting_{temporary, temporary.parent_path(), {}},
-      circumstances_(digest({std::move(circumstances), inheritance()})),
-      store_(built.workspace().folder / "passes") {
+      record_(built.record()),
+      setting_{{temporary.parent_path(), built.workspace().folder / kWorkspaceScratch}, temporary},
+      circumstances_(digest({std::move(circumstances), inherited_state()})) {
   if (const fs::path& emulator = built.workspace().toolchain.tools.emulator; !emulator.empty()) {
-    setting_.emulator = fs::canonical(emulator);
+    emulator_ = fs::canonical(emulator);
   }
 }
 
@@ -77,21 +57,32 @@ std::string Shortcuts::circumstances_of(const TestCase& test) const {
   return digest(parts);
 }
 
-const Pass* Shortcuts::reusable_pass(size_t index) {
+const Pass* Shortcuts::unreached_pass(size_t index, const Changes& reach) {
   const TestCase& test = tests_[index];
-  const Pass* pass = test.unbuilt
-                         ? nullptr
-                         : store_.valid_pass(test.name, circumstances_of(test), setting_.temporary);
-  return pass != nullptr ? reused_[index] = pass : nullptr;
+  const auto pass = record_.passes.find(test.name);
+  const auto is_unreached = [&](InputId id) {
+    const auto [known, is_new] = holds_.try_emplace(id);
+    if (is_new) {
+      known->second = !reach.affects(record_.table[id]) && record_.table.holds(id);
+    }
+    return known->second;
+  };
+  if (test.unbuilt || pass == record_.passes.end() ||
+      pass->second.circumstances != circumstances_of(test) ||
+      !std::all_of(pass->second.inputs.begin(), pass->second.inputs.end(), is_unreached)) {
+    return nullptr;
+  }
+  left_out_.push_back(index);
+  return &pass->second;
 }
 
 void Shortcuts::expect(size_t index) {
-  store_.forget(tests_[index].name);
-  ++programs_[program_of(tests_[index])].cases_left;
+  record_.passes.erase(tests_[index].name);
+  ++programs_[served_program_of(tests_[index])].cases_left;
 }
 
 std::unique_ptr<CaseServer> Shortcuts::server_for(const TestCase& test, const Command& command) {
-  const std::string name = program_of(test);
+  const std::string name = served_program_of(test);
   std::unique_lock lock(mutex_);
   Program& program = programs_[name];
   const size_t cases_left = program.cases_left > 0 ? program.cases_left-- : 0;
@@ -102,101 +93,89 @@ std::unique_ptr<CaseServer> Shortcuts::server_for(const TestCase& test, const Co
   }
   // A native program starts as fast as it forks.
   if (name.empty() || program.is_unservable || cases_left < kFewestCasesToServe ||
-      setting_.emulator.empty()) {
+      emulator_.empty()) {
     return nullptr;
   }
   lock.unlock();
-  auto server = std::make_unique<CaseServer>(command, test.command.front(), session_.scratch_path(),
-                                             setting_);
+  auto server =
+      std::make_unique<CaseServer>(command, emulator_, session_.scratch_path(), record_, setting_);
   lock.lock();
   program.is_unservable = !server->is_ready();
   return program.is_unservable ? nullptr : std::move(server);
 }
 
-Completion Shortcuts::run_watched(const TestCase& test, const Command& command,
-                                  Evidence& evidence) {
+WatchedRun Shortcuts::run_watched(const TestCase& test, const Command& command) {
   if (std::unique_ptr<CaseServer> server = server_for(test, command)) {
-    Completion completion = server->run_case(command, evidence.trace);
-    evidence.startup = server->inputs();
+    WatchedRun served = server->run_case(command);
     const std::lock_guard lock(mutex_);
-    Program& program = programs_[program_of(test)];
-    if (completion.survivors) {
+    Program& program = programs_[served_program_of(test)];
+    if (served.completion.survivors) {
       lingering_.emplace_back(std::move(server));
     } else if (server->is_ready() && program.cases_left > 0) {
       program.idle.push_back(std::move(server));
     }
-    return completion;
+    return served;
   }
-  const auto watch = std::make_shared<Watch>(session_.scratch_path(), setting_);
+  const auto watch =
+      std::make_shared<Watch>(session_.scratch_path(), record_.table, record_.store, setting_);
   Command watched = command;
   watched.arguments = watch->watching(command.arguments);
-  Completion completion = archmatrix::run(watched);
-  evidence.trace = watch->take();
-  if (completion.survivors) {
-    evidence.trace.doubt = "it leaves a process running";
+  WatchedRun alone{archmatrix::run(watched), step_of(watch->take().front(), record_.table),
+                   watch->is_listening(), watch->was_disturbed()};
+  if (alone.completion.survivors) {
+    alone.step.doubt = "it leaves a process running";
+    alone.was_watched = false;
     const std::lock_guard lock(mutex_);
     lingering_.push_back(watch);
   }
-  return completion;
+  return alone;
 }
 
 Completion Shortcuts::run(size_t index, const Command& command) {
-  Evidence evidence;
-  Completion completion = run_watched(tests_[index], command, evidence);
-  // Such a failure may be the watcher's doing.
-  if (!completion.succeeded() && !completion.timed_out && evidence.trace.was_disturbed) {
-    Journal(command.environment.at("ARCHMATRIX_JOURNAL")).remove_leftovers();
+  auto [completion, step, was_watched, was_disturbed] = run_watched(tests_[index], command);
+  // Such a failure may be the watcher's doing: a call that waited for it gave EINTR.
+  const fs::path journal = command.environment.at("ARCHMATRIX_JOURNAL");
+  if (!completion.succeeded() && !completion.timed_out && was_disturbed &&
+      mentions(read_file_or_empty(journal), "\ninterruptible\t")) {
+    Journal(journal).remove_leftovers();
     completion = archmatrix::run(command);
-    evidence.trace.doubt = "it was rerun unwatched";
+    step.doubt = "it was rerun unwatched";
+    was_watched = false;
   }
+  Changes written;
+  written.add_outputs(step);
   const std::lock_guard lock(mutex_);
-  if (const std::set<std::string>& changed = evidence.trace.changed; !changed.empty()) {
-    changes_[index] = changed;
-    // A program that read one of these as it started must start again.
-    for (auto& [name, program] : programs_) {
-      std::erase_if(program.idle, [&](const std::unique_ptr<CaseServer>& server) {
-        return std::any_of(server->inputs()->begin(), server->inputs()->end(),
-                           [&](const auto& input) { return is_affected(input.first, changed); });
-      });
-    }
+  written_.add_outputs(step);
+  has_unknown_writes_ = has_unknown_writes_ || !was_watched;
+  // A program that read one of these as it started must start again.
+  for (auto& [name, program] : programs_) {
+    std::erase_if(program.idle, [&](const std::unique_ptr<CaseServer>& server) {
+      return written.reach(server->start(), record_.table);
+    });
   }
-  evidence_[index] = std::move(evidence);
-  return completion;
+  steps_[index] = std::move(step);
+  return std::move(completion);
 }
 
 void Shortcuts::note_verdict(size_t index, bool passed, const Completion& completion) {
   const std::lock_guard lock(mutex_);
-  const auto evidence = evidence_.extract(index);
+  auto step = steps_.extract(index);
   const TestCase& test = tests_[index];
-  if (!evidence || !passed || involves_others(test) ||
-      completion.output.size() > kLongestOutputToKeep) {
-    return;
-  }
-  const auto& [trace, startup] = evidence.mapped();
   // A test that leaves a file behind is needed for that, too.
-  if (trace.doubt.empty() && trace.changed.empty()) {
-    store_.remember(
-        test.name, {circumstances_of(test), completion.time.count(), completion.output},
-        startup ? std::vector{startup.get(), &trace.inputs} : std::vector{&trace.inputs});
+  if (step && passed && !involves_others(test) &&
+      completion.output.size() <= kLongestOutputToKeep && step.mapped().doubt.empty() &&
+      step.mapped().outputs.empty()) {
+    record_.passes[test.name] = {circumstances_of(test), completion.time.count(), completion.output,
+                                 std::move(step.mapped().inputs)};
   }
 }
 
 bool Shortcuts::finish() {
   programs_.clear();
-  bool is_sound = true;
-  std::set<std::string> earlier;
-  auto change = changes_.begin();
-  for (const auto& [index, pass] : reused_) {
-    for (; change != changes_.end() && change->first < index; ++change) {
-      earlier.insert(change->second.begin(), change->second.end());
-    }
-    if (!earlier.empty() && store_.depends_on(*pass, earlier)) {
-      store_.forget(tests_[index].name);
-      is_sound = false;
-    }
-  }
-  store_.save();
-  return is_sound;
+  return std::none_of(left_out_.begin(), left_out_.end(), [&](size_t index) {
+    return has_unknown_writes_ ||
+           written_.reach({record_.passes.at(tests_[index].name).inputs}, record_.table);
+  });
 }
 
 }  // namespace archmatrix

@@ -30,6 +30,9 @@ Result missing_cell(const TargetResults& results, const std::string& test,
   if (test == kBuildRow) {
     return {.status = Status::kSkip, .reason = "the build succeeded"};
   }
+  if (is_hook_row(test)) {
+    return {.status = Status::kSkip, .reason = "the command did not fail here"};
+  }
   // Its tests could not be discovered here, but another target knows them.
   for (const std::string& program : programs) {
     if (const auto broken = results.broken_programs.find(program);

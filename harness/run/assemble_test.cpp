@@ -41,9 +41,8 @@ TEST_F(KnownFailures, AMalformedOneIsBadUsage) {
        Cells{{"test = 'little'", "reason"},
              {"test = '('\nreason = 'a cast'", "("},
              {"test = 'little'\ntargets = ['big-endian']\nreason = 'a cast'", "bigendian"}}) {
-    const Invocation result = run_with(entry);
-    EXPECT_EQ(result.exit_code, 2) << entry;
-    EXPECT_THAT(result.output, HasSubstr(complaint));
+    write("archmatrix.toml", "[[known_failure]]\n" + entry);
+    expect_refusal({"run"}, complaint);
   }
 }
 

@@ -61,13 +61,16 @@ std::string ctest_word_for_plain(const Completion& completion, const TestCase& t
   return completion.succeeded() ? "Passed" : "Failed";
 }
 
-std::string ctest_file(const std::vector<TestCase>& tests, const std::vector<bool>& selected,
+std::string ctest_file(const Build& build, const std::vector<bool>& selected,
                        const fs::path& socket) {
+  const std::vector<TestCase>& tests = build.tests;
   std::map<std::string, std::string> numbers;
   for (size_t index = 0; index < tests.size(); ++index) {
     numbers[tests[index].name] = std::to_string(index);
   }
-  std::string text;
+  std::string text = build.resource_file.empty() ? ""
+                                                 : fmt::format("set(CTEST_RESOURCE_SPEC_FILE {})\n",
+                                                               cmake_quote(build.resource_file));
   for (size_t index = 0; index < tests.size(); ++index) {
     const TestCase& test = tests[index];
     if (!selected[index] && !uses_fixture(test)) {

@@ -18,7 +18,7 @@ std::string ctest_word_for_plain(const Completion& completion, const TestCase& t
 
 bool uses_fixture(const TestCase& test);
 
-std::string ctest_file(const std::vector<TestCase>& tests, const std::vector<bool>& selected,
+std::string ctest_file(const Build& build, const std::vector<bool>& selected,
                        const fs::path& socket);
 
 }  // namespace archmatrix

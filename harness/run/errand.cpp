@@ -9,7 +9,7 @@ namespace {
 bool reached_target(const Execution& execution, const Workspace& workspace, const Errand& errand) {
   const std::vector<Strings> starts = execution.journal.records("start", 2);
   return std::any_of(starts.begin(), starts.end(), [&](const Strings& start) {
-    if (workspace.toolchain.target.is_emulated()) {
+    if (workspace.toolchain.target.has_own_code()) {
       return start[1] == "target";
     }
     const fs::path program = fs::weakly_canonical(errand.folder / start[2]);

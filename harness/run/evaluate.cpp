@@ -4,6 +4,7 @@
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
+#include "harness/targets/compiler_wrappers.h"
 #include "harness/targets/sysroot.h"
 
 namespace archmatrix {
@@ -12,7 +13,7 @@ namespace {
 Result build_error(Session& session, const BuiltProject& built, const BuildFailure& failure) {
   return {.status = Status::kBuildError,
           .reason = built.with_user_paths(failure.diagnostic),
-          .log = session.store_log(built.with_user_paths(failure.log))};
+          .log = session.store_log(built.with_user_paths(with_default_flags(failure.log)))};
 }
 
 void note_build(Session& session, const BuiltProject& built, TargetResults& results) {
@@ -27,7 +28,7 @@ void note_build(Session& session, const BuiltProject& built, TargetResults& resu
   std::set<std::string> accounted;
   std::set<std::string> listed;
   for (const TestCase& test : build.tests) {
-    if (!test.is_placeholder) {
+    if (!test.is_placeholder && test.hook == TestCase::Hook::kNone) {
       results.defined.push_back({test.name, test.labels});
       listed.insert(test.programs.begin(), test.programs.end());
     }
@@ -77,9 +78,15 @@ void build_and_use(Session& session, const Project& project, const BuildScope& s
   const Toolchain toolchain = prepare_toolchain(target, project.needs);
   results.facts = toolchain.facts;
   observer.enters(target.name, "building");
-  const BuiltProject built(project, toolchain, session.scheduler().cores(), scope);
-  builder.reset();
-  use(built, results);
+  // Each round that finds shared data written to leaves less of it shared.
+  for (const TargetResults blank = results; true; results = blank) {
+    const BuiltProject built(project, toolchain, session.scheduler().cores(), scope);
+    builder.reset();
+    use(built, results);
+    if (!built.has_spoilt_shared_data() || interrupted()) {
+      return;
+    }
+  }
 }
 
 // The first test that failed while a test of another target held one of the same names.
@@ -151,7 +158,7 @@ TargetResults results_of(Session& session, const Project& project, const Target&
     const std::string cache = cache_incarnation();
     results = attempt(session, project, target, scope, observer, use);
     const bool lost_tree =
-        !results.workspace.empty() && !fs::exists(results.workspace / "fingerprint");
+        !results.workspace.empty() && !fs::exists(results.workspace / kSourceCopy);
     if (is_green(results) || interrupted() || (cache == cache_incarnation() && !lost_tree)) {
       break;
     }
@@ -180,7 +187,7 @@ TargetResults evaluate(Session& session, const Project& project, const Target& t
   try {
     return results_of(session, project, target, options.scope, observer, test);
   } catch (const StalePass&) {
-    options.memory = Memory::kRefresh;
+    options.change.reset();
     return results_of(session, project, target, options.scope, observer, test);
   }
 }

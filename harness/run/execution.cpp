@@ -3,7 +3,9 @@
 #include <csignal>
 
 #include "harness/gate/protocol.h"
+#include "harness/run/target_code.h"
 #include "harness/support/error.h"
+#include "harness/targets/compiler_wrappers.h"
 #include "harness/trace/chronicle.h"
 
 namespace archmatrix {
@@ -32,19 +34,19 @@ std::optional<std::string> emulator_crash(const Execution& execution) {
   return std::nullopt;
 }
 
-// A program of the project's that was built by the host's compiler, in a test that ran none of the
-// target's.
-std::optional<std::string> escaped_program(const Execution& execution, const Workspace& workspace) {
-  std::optional<std::string> escaped;
-  for (const Strings& start : execution.journal.records("start", 2)) {
-    if (start[1] == "target") {
-      return std::nullopt;
-    }
-    if (is_inside(start[2], workspace.folder)) {
-      escaped = fs::path(start[2]).filename();
+// How many ranks of different numbers found themselves alone in MPI_COMM_WORLD.
+size_t lone_ranks(const Journal& journal) {
+  std::map<std::string, std::string> ranks;
+  for (const Strings& record : journal.records("rank", 1)) {
+    ranks[record[0]] = record[1];
+  }
+  std::set<std::string> lone;
+  for (const Strings& record : journal.records("world", 1)) {
+    if (record[1] == "1" && ranks.contains(record[0])) {
+      lone.insert(ranks[record[0]]);
     }
   }
-  return escaped;
+  return lone.size();
 }
 
 Result unbuilt(const BuildFailure& failure, Execution& execution) {
@@ -77,12 +79,19 @@ std::optional<Result> overrule(const TestCase& test, const BuiltProject& built,
     if (const std::optional<std::string> crash = emulator_crash(execution)) {
       return error("the emulator itself crashed: " + *crash);
     }
-    if (const std::optional<std::string> program = escaped_program(execution, built.workspace())) {
-      return error(
-          fmt::format("{} was built for the host, not the target; have the build use $CC "
-                      "and $CXX, or plain cc and c++",
-                      *program));
-    }
+  }
+  if (const std::optional<fs::path> program = foreign_program(execution.journal, built);
+      program && test.hook == TestCase::Hook::kNone) {
+    return error(fmt::format(
+        "{0} was built for the host, not the target; have the build use $CC and $CXX, or plain cc "
+        "and c++. If it is only a tool, put host_tools = [\"{0}\"] in archmatrix.toml",
+        program->filename().string()));
+  }
+  if (const size_t ranks = lone_ranks(execution.journal); ranks > 1) {
+    return error(
+        fmt::format("its {} ranks each ran as a world of one: the launcher is not of the MPI that "
+                    "the program was linked with",
+                    ranks));
   }
   if (completion.timed_out) {
     return Result{.status = Status::kTimeout, .reason = completion.describe()};
@@ -194,7 +203,8 @@ Execution execute(const TestCase& test, const BuiltProject& built, Command comma
   }
   execution.journal = Journal(journal_file);
   execution.exit_code = execution.completion.exit_code();
-  if (test.judge) {
+  execution.is_host_only = !ran_target_code(execution.journal, built.workspace().toolchain.target);
+  if (test.judge && !execution.completion.timed_out) {
     apply_judge(test, execution);
   }
   if (!execution.overruling) {
@@ -203,13 +213,30 @@ Execution execute(const TestCase& test, const BuiltProject& built, Command comma
   return execution;
 }
 
+std::string log_of(const TestCase& test, const Execution& execution) {
+  const std::string& output = execution.completion.output;
+  if (!test.is_whole_suite &&
+      !(execution.overruling && execution.overruling->status == Status::kBuildError)) {
+    return output;
+  }
+  return with_default_flags(output);
+}
+
 Result conclude(const TestCase& test, const Execution& execution, const std::string& ctest_word) {
   const Completion& completion = execution.completion;
   if (execution.overruling) {
     return *execution.overruling;
   }
+  const std::vector<Strings> early = execution.journal.records("early", 1);
+  if (ctest_word.starts_with("Passed") && !early.empty()) {
+    return {.status = Status::kFail,
+            .reason = early[0][1] + " exited with 0 before GoogleTest had finished"};
+  }
   if (ctest_word.starts_with("Passed")) {
-    return {.status = Status::kPass, .details = notes_in(completion.output)};
+    return {.status = Status::kPass,
+            .reason = execution.is_host_only ? "it ran none of the target's code" : "",
+            .details = notes_in(completion.output),
+            .is_host_only = execution.is_host_only};
   }
   if (ctest_word.starts_with("Skipped")) {
     return {.status = Status::kSkip, .reason = skip_reason(completion.output)};

@@ -17,6 +17,7 @@ struct Execution {
   std::optional<Result> overruling;
   // What CTest is told that the command exited with.
   int exit_code = 0;
+  bool is_host_only = false;
 };
 
 // Runs the test. `command` brings the launcher, folder, environment and timeout.
@@ -26,6 +27,9 @@ Execution execute(const TestCase& test, const BuiltProject& built, Command comma
 
 // The test's program, found as CTest finds it.
 std::optional<fs::path> find_test_program(const TestCase& test, const Command& command);
+
+// What the command printed, with a word on the flags that its compilers added unseen.
+std::string log_of(const TestCase& test, const Execution& execution);
 
 // The result, given CTest's word on it: "Passed", "Skipped", "Failed ..." and so on.
 Result conclude(const TestCase& test, const Execution& execution, const std::string& ctest_word);

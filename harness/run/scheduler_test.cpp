@@ -33,8 +33,8 @@ using Isolation = Sandbox;
 TEST_F(Isolation, TargetsRunAtTheSameTime) {
   // Each target waits for the other, under a test name of its own.
   write_tests(R"(add_test(NAME $ENV{ARCHMATRIX_TARGET} COMMAND sh -c
-      "touch ${S}/$ARCHMATRIX_TARGET; until test -e ${S}/host -a -e ${S}/host-uchar; do sleep 0.05; done"))");
-  EXPECT_EQ(run({"-t", "host,host-uchar", "-j2", "--timeout", "120"}).exit_code, 0);
+      "touch ${S}/$ARCHMATRIX_TARGET; until test -e ${S}/host -a -e ${S}/host-16k; do sleep 0.05; done"))");
+  EXPECT_EQ(run({"-t", "host,host-16k", "-j2", "--timeout", "120"}).exit_code, 0);
 }
 
 TEST_F(Isolation, OneTestAndOneResourceAreNeverInUseTwice) {
@@ -48,7 +48,7 @@ set_tests_properties(first second PROPERTIES RESOURCE_LOCK shared)
 set_tests_properties(serial PROPERTIES RUN_SERIAL ON)
 add_test(NAME temporary COMMAND sh -c "mkdir $TMPDIR/fixed")
 )");
-  const Invocation result = run({"-t", "host,host-uchar,host-align", "-j4"});
+  const Invocation result = run({"-t", "host,host-16k,host-64k", "-j4"});
   EXPECT_EQ(result.exit_code, 0) << result.output;
 }
 

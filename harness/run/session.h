@@ -5,9 +5,9 @@
 #include <atomic>
 #include <semaphore>
 
-#include "harness/run/listener.h"
 #include "harness/run/scheduler.h"
 #include "harness/support/cache.h"
+#include "harness/support/listener.h"
 #include "reports/status.h"
 
 namespace archmatrix {

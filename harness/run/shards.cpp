@@ -13,11 +13,11 @@ std::string sources_digest(const Project& project) {
       R"(\.([ch](c|h|pp|xx|\+\+)?|[CSs]|inc|cmake|mk|am|ac|build)$|(^|/)(CMakeLists\.txt|[Mm]akefile)$)");
   Strings parts;
   for (const fs::path& file : project.loose_files) {
-    append(parts, {file.filename(), digest({read_file(file)})});
+    append(parts, {file.filename(), file_digest(file)});
   }
   for (const SourceFile& file : project.sources.files) {
     if (file.type == fs::file_type::regular && is_source.found_in(file.path)) {
-      append(parts, {file.path, digest({read_file(project.sources.root / file.path)})});
+      append(parts, {file.path, file_digest(project.sources.root / file.path)});
     }
   }
   if (!project.sources.commit.empty()) {
@@ -109,6 +109,22 @@ void require_same_run(const StoredMatrix& first, const StoredMatrix& other) {
   }
 }
 
+// Shards that name their run may wait in a queue for as long as it takes.
+void require_same_time(const std::vector<StoredMatrix>& shards) {
+  constexpr std::chrono::hours kLongestGap(6);
+  const auto [oldest, newest] = std::minmax_element(
+      shards.begin(), shards.end(),
+      [](const auto& one, const auto& other) { return one.matrix.time < other.matrix.time; });
+  if (terms_of(oldest->matrix)[kRunIdTerm].empty() &&
+      parse_time(newest->matrix.time) - parse_time(oldest->matrix.time) > kLongestGap) {
+    throw Error(
+        "{} and {} are not of one run: they were made at {} and {}, more than {} hours apart. If "
+        "they are, give each the same --run-id",
+        oldest->file.string(), newest->file.string(), oldest->matrix.time, newest->matrix.time,
+        kLongestGap.count());
+  }
+}
+
 void require_own_targets(const StoredMatrix& stored, Shard shard) {
   const MergeNotes& notes = *stored.matrix.merge;
   const Strings expected = shard.share_of(notes.targets);
@@ -146,6 +162,7 @@ std::vector<Matrix*> in_order(std::vector<StoredMatrix>& shards) {
                   file);
     }
   }
+  require_same_time(shards);
   std::vector<Matrix*> ordered;
   Strings missing;
   for (Shard shard{1, Shard::parse(shards.front().matrix.shard).count}; shard.index <= shard.count;
@@ -197,6 +214,16 @@ Shard Shard::parse(const std::string& text) {
 
 std::string Shard::name() const {
   return fmt::format("{}/{}", index, count);
+}
+
+std::string run_id_of_job() {
+  Environment environment = current_environment();
+  for (const std::string name : {"SLURM_ARRAY_JOB_ID", "GITHUB_RUN_ID", "CI_PIPELINE_ID"}) {
+    if (!environment[name].empty()) {
+      return name + "=" + environment[name];
+    }
+  }
+  return "";
 }
 
 MergeNotes notes_before_run(const Project& project, const std::vector<Target>& whole_run) {

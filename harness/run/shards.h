@@ -25,6 +25,11 @@ struct Shard {
   }
 };
 
+// The term that names the run of which a shard is a part.
+constexpr const char* kRunIdTerm = "--run-id";
+// The name that Slurm, GitHub or GitLab gives to all the jobs of one run; empty elsewhere.
+std::string run_id_of_job();
+
 // A shard's notes for the merge: what the run is of, and then what its targets found.
 MergeNotes notes_before_run(const Project& project, const std::vector<Target>& whole_run);
 void add_results(MergeNotes& notes, const std::vector<TargetResults>& results);

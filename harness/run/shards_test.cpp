@@ -20,7 +20,12 @@ Strings contents(const Matrix& matrix) {
 
 class Shards : public Sandbox {
  protected:
-  Shards() { write("a.c", "int main(void) { return 0; }\n"); }
+  Shards() {
+    write("a.c", "int main(void) { return 0; }\n");
+    for (const char* run_id : {"SLURM_ARRAY_JOB_ID", "GITHUB_RUN_ID", "CI_PIPELINE_ID"}) {
+      environment.erase(run_id);
+    }
+  }
 
   Strings run_shards(int count, const Strings& arguments) {
     Strings folders;
@@ -88,11 +93,38 @@ TEST_F(Shards, OnlyTheMergeJudgesWhetherAnythingRan) {
   EXPECT_EQ(merged.exit_code, 2);
 }
 
+TEST_F(Shards, OneOfAnotherRunOfTheSameCommitIsRefused) {
+  const Strings arguments{"a.c", "-t", "host,host-16k"};
+  const auto make_old = [&](const std::string& folder) {
+    edit(folder + "/matrix.json", R"("time":"2)", R"("time":"1)");
+  };
+  const Strings unnamed = run_shards(2, arguments);
+  make_old(unnamed[1]);
+  expect_no_merge(unnamed, "more than 6 hours apart");
+
+  environment["GITHUB_RUN_ID"] = "1";
+  const Strings first = run_shards(2, arguments);
+  environment["GITHUB_RUN_ID"] = "2";
+  expect_no_merge({first[0], run_shards(2, arguments)[1]}, "differ in their --run-id");
+  make_old(first[1]);
+  EXPECT_EQ(with_report("report", first).exit_code, 0);
+}
+
+TEST_F(Shards, OneThatIsKilledDoesNotLeaveTheLastRunsReport) {
+  write("archmatrix.toml", "test = 'if test -e " + (scratch.path() / "pid").string() +
+                               "; then kill -KILL $(cat " + (scratch.path() / "pid").string() +
+                               "); fi'");
+  const Strings folders = run_shards(2, {"-t", "host,host-16k"});
+  shell("sh -c 'echo $$ > ../pid; exec archmatrix run -t host,host-16k --shard 2/2 --out " +
+        folders[1] + "' || true");
+  expect_no_merge(folders, "is partial");
+}
+
 TEST_F(Shards, AnythingButTheShardsOfOneRunIsRefused) {
   write("CMakeLists.txt",
         "project(p NONE)\nenable_testing()\nadd_test(NAME a COMMAND true)\n"
         "add_test(NAME b COMMAND true)\n");
-  write("archmatrix.toml", "targets = [\"host\", \"host-uchar\"]");
+  write("archmatrix.toml", "targets = [\"host\", \"host-16k\"]");
   commit("first");
   const Strings good = run_shards(3, {});
   const auto with_third = [&](const Strings& arguments) {

@@ -13,12 +13,15 @@
 #include "harness/support/interrupt.h"
 #include "harness/trace/roll_call.h"
 #include "harness/trace/story.h"
+#include "runtime/preload/early_exit.h"
 
 namespace archmatrix {
 namespace {
 
 constexpr Seconds kNativeTimeout{300};
 constexpr Seconds kLongestDefaultTimeout{1500};
+
+using Hook = TestCase::Hook;
 
 // One CTest process over one target's tests.
 class TestRun {
@@ -39,9 +42,10 @@ class TestRun {
     fs::create_directory(temporary_);
     for (size_t index = 0; index < tests_.size(); ++index) {
       const TestCase& test = tests_[index];
-      selected_.push_back((test.is_placeholder && options.scope.programs.empty()) ||
-                          options.selection.takes(test.name, test.labels));
-      if (selected_.back()) {
+      const bool is_chosen = (test.is_placeholder && options.scope.programs.empty()) ||
+                             options.selection.takes(test.name, test.labels);
+      selected_.push_back(is_chosen && test.hook == Hook::kNone);
+      if (selected_.back() || is_asked_for(test)) {
         outcome_of(index).result.reason = kInterrupted;
       }
     }
@@ -52,11 +56,12 @@ class TestRun {
   Outcomes run() {
     try {
       // Where ordering is checked, one run's pass is not yet the verdict, so none is kept.
-      if (options_.memory != Memory::kIgnore && target_.memory_model.empty()) {
+      if (options_.takes_shortcuts && target_.memory_model.empty()) {
         take_shortcuts();
       }
-      if (reported_.size() < outcomes_.size()) {
+      if (run_hooks(Hook::kBefore)) {
         run_ctest();
+        run_hooks(Hook::kAfter);
       }
     } catch (const Interrupted&) {
       // What has not been reported stays not-run.
@@ -85,26 +90,64 @@ class TestRun {
         .first->second;
   }
 
+  bool is_asked_for(const TestCase& test) const {
+    return options_.selection.names && options_.selection.names->contains(test.name);
+  }
+
+  Environment test_environment() const {
+    Environment environment = built_.workspace().environment();
+    environment["TMPDIR"] = temporary_;
+    environment.try_emplace("TEST_PREMATURE_EXIT_FILE",
+                            temporary_.parent_path() / runtime::kRunningTestsFile);
+    return environment;
+  }
+
+  // As under CTest, the first to fail is the last to run. A hook has a row only if it fails.
+  bool run_hooks(Hook moment) {
+    for (size_t index = 0; index < tests_.size(); ++index) {
+      if (tests_[index].hook != moment) {
+        continue;
+      }
+      perform(index, tests_[index].folder, test_environment());
+      report(index, "");
+      throw_if_interrupted();
+      if (outcomes_.at(index).result.status != Status::kPass) {
+        for (auto& [other, outcome] : outcomes_) {
+          if (!reported_.contains(other)) {
+            outcome.result = {.reason = "a command that CTest runs before the tests failed"};
+          }
+        }
+        return false;
+      }
+      if (!is_asked_for(tests_[index])) {
+        outcomes_.erase(index);
+      }
+    }
+    return true;
+  }
+
   void take_shortcuts() {
     const Workspace& workspace = built_.workspace();
     Strings circumstances = runner_.launch({}, !workspace.project.settings.privileged);
     circumstances.push_back(std::to_string(default_timeout(workspace, options_.timeout).count() *
                                            target_.time_factor()));
-    for (const auto& [name, value] : significant_environment(workspace.environment())) {
-      append(circumstances, {name, value});
-    }
+    circumstances.push_back(digest_of(significant_environment(workspace.environment())));
     shortcuts_.emplace(session_, built_, temporary_, digest(circumstances));
-    const bool reuses = options_.memory == Memory::kReuse && options_.repeat == 1;
+    const std::optional<Changes> reach = options_.change && options_.repeat == 1
+                                             ? reach_of(*options_.change, built_.record())
+                                             : std::nullopt;
     for (auto& [index, outcome] : outcomes_) {
-      const Pass* pass = reuses ? shortcuts_->reusable_pass(index) : nullptr;
+      const Pass* pass = reach ? shortcuts_->unreached_pass(index, *reach) : nullptr;
       if (pass == nullptr) {
         shortcuts_->expect(index);
         continue;
       }
-      outcome.result = {.status = Status::kPass,
-                        .seconds = pass->seconds,
-                        .cached = true,
-                        .log = session_.store_log(built_.with_user_paths(pass->output))};
+      outcome.result = {
+          .status = Status::kPass,
+          .reason = "not run again: the change touches none of its programs and inputs",
+          .seconds = pass->seconds,
+          .cached = true,
+          .log = session_.store_log(built_.with_user_paths(pass->output))};
       selected_[index] = false;
       reported_.insert(index);
       announce(outcome);
@@ -112,6 +155,9 @@ class TestRun {
   }
 
   void run_ctest() {
+    if (std::count(selected_.begin(), selected_.end(), true) == 0) {
+      return;
+    }
     const Workspace& workspace = built_.workspace();
     const fs::path folder = session_.scratch_path();
 
@@ -127,17 +173,17 @@ class TestRun {
         selected_[index] = index == first;
       }
     }
-    write_file(folder / "CTestTestfile.cmake", ctest_file(tests_, selected_, stand_ins.path()));
+    write_file(folder / "CTestTestfile.cmake",
+               ctest_file(built_.build(), selected_, stand_ins.path()));
     Command ctest{.arguments = {required_program("ctest"), "--label-regex", kSelectedLabel,
                                 "--parallel", std::to_string(parallel ? 2 * workspace.cores : 1)},
                   .folder = folder,
-                  .environment = workspace.environment(),
-                  .on_line = [this](const std::string& line) { read_line(line); }};
-    ctest.environment["TMPDIR"] = temporary_;
+                  .environment = test_environment(),
+                  .on_line = [this](const std::string& line) { read_line(without_colours(line)); }};
     const Completion completion = archmatrix::run(ctest);
     const std::lock_guard lock(mutex_);
     for (auto& [index, outcome] : outcomes_) {
-      if (!reported_.contains(index)) {
+      if (!reported_.contains(index) && tests_[index].hook == Hook::kNone) {
         outcome.result = {.status = Status::kError,
                           .reason = "CTest gave no verdict: " + last_lines(completion.output, 1)};
       }
@@ -273,15 +319,17 @@ class TestRun {
                                       : ctest_word);
       outcome.result.reason = built_.with_user_paths(outcome.result.reason);
       outcome.result.seconds = execution.completion.time.count();
-      outcome.result.log = session_.store_log(built_.with_user_paths(execution.completion.output));
+      outcome.result.log =
+          session_.store_log(built_.with_user_paths(log_of(tests_[index], execution)));
       const Status status = outcome.result.status;
       if (wants_stories() && is_failure(status) && status != Status::kBuildError) {
         storyteller_.tell(tests_[index], execution, outcome.result);
       }
       if (shortcuts_) {
         // One pass among repetitions is no promise about the others.
-        shortcuts_->note_verdict(index, status == Status::kPass && options_.repeat == 1,
-                                 execution.completion);
+        shortcuts_->note_verdict(
+            index, status == Status::kPass && options_.repeat == 1 && !outcome.result.is_host_only,
+            execution.completion);
       }
       outcome.journal = std::move(execution.journal);
       if (!fails_run(status)) {
@@ -291,7 +339,9 @@ class TestRun {
       outcome.result = unstarted(tests_[index], ctest_word);
     }
     reported_.insert(index);
-    announce(outcome);
+    if (tests_[index].hook == Hook::kNone || fails_run(outcome.result.status)) {
+      announce(outcome);
+    }
   }
 
   void announce(const Outcome& outcome) const {

@@ -10,14 +10,7 @@
 
 namespace archmatrix {
 
-// What a run does with the passes of earlier runs.
-enum class Memory {
-  kIgnore,   // it is an experiment, and takes no shortcut
-  kRefresh,  // every test runs
-  kReuse,
-};
-
-// Thrown when a test has changed a file on which a later, reused pass depended.
+// Thrown when a test has changed a file that one which was left out reads.
 struct StalePass {};
 
 struct TestOptions {
@@ -25,7 +18,11 @@ struct TestOptions {
   // For tests that state none of their own.
   std::optional<Seconds> timeout = {};
   int repeat = 1;
-  Memory memory = Memory::kIgnore;
+  // Off for experiments, which watch no test and fork no case.
+  bool takes_shortcuts = false;
+  // For `check`: the sources that differ from the base's. A test that they cannot reach is left
+  // out.
+  std::optional<Changes> change = {};
   // Where ordering is checked: the first seed. With `repeat` too, no seed beyond those is tried.
   std::optional<int> seed = {};
   BuildScope scope = {};

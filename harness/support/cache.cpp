@@ -215,7 +215,9 @@ CacheEntry::CacheEntry(const fs::path& name) : folder_(cache_folder() / name) {
   // The cache may have been deleted since it was opened.
   mark(cache_folder());
   fs::create_directories(folder_.parent_path());
-  if (!entries_of(folder_).empty() && !fs::exists(lock_of(folder_))) {
+  // Nobody else has a folder with one of our digests in its name; it has only lost its lock.
+  static const Pattern digest("[0-9a-f]{12}");
+  if (!fs::exists(lock_of(folder_)) && !entries_of(folder_).empty() && !digest.found_in(name)) {
     throw Error("{} was not made by archmatrix; move it, or set ARCHMATRIX_CACHE to a new folder",
                 folder_.string());
   }

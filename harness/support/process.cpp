@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -13,6 +14,7 @@
 #include "harness/gate/protocol.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
+#include "harness/support/pattern.h"
 #include "harness/support/places.h"
 
 namespace archmatrix {
@@ -220,8 +222,33 @@ Environment current_environment() {
   return parse_environment(assignments);
 }
 
+const std::string& inherited_state() {
+  static const std::string state = [] {
+    utsname kernel{};
+    uname(&kernel);
+    Strings parts{kernel.release, kernel.version, kernel.nodename, read_file("/proc/self/limits")};
+    const std::string facts = read_file("/proc/self/status") + read_file("/proc/cpuinfo");
+    for (const char* field :
+         {"Umask", "Uid", "Gid", "Groups", "CapEff", "Cpus_allowed", "model name", "flags"}) {
+      parts.push_back(
+          Pattern(fmt::format("^{}\t*:.*", field)).match(facts).value_or(Strings(1)).front());
+    }
+    return digest(parts);
+  }();
+  return state;
+}
+
+std::string digest_of(const Environment& environment) {
+  Strings parts;
+  for (const auto& [name, value] : environment) {
+    append(parts, {name, value});
+  }
+  return digest(parts);
+}
+
 Environment significant_environment(Environment environment) {
-  for (const char* name : {"_", "OLDPWD", "PWD", "SHLVL", gate::kCoreSocketVariable}) {
+  for (const char* name :
+       {"_", "OLDPWD", "PWD", "SHLVL", gate::kCoreSocketVariable, gate::kWatchSocketVariable}) {
     environment.erase(name);
   }
   return environment;

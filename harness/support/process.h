@@ -18,6 +18,10 @@ using Seconds = std::chrono::duration<double>;
 Environment current_environment();
 Environment parse_environment(const Strings& assignments);
 
+// Identifies the machine, the user and the limits that a command would inherit.
+const std::string& inherited_state();
+
+std::string digest_of(const Environment& environment);
 // Without what a shell or archmatrix itself changes from one command to the next.
 Environment significant_environment(Environment environment);
 

@@ -39,6 +39,19 @@ std::vector<pid_t> descendants_of(pid_t process) {
   return found;
 }
 
+std::pair<pid_t, pid_t> ancestry_of(pid_t thread) {
+  const std::string status = read_live_file(fmt::format("/proc/{}/status", thread));
+  const auto number_after = [&](std::string_view label) {
+    const size_t place = status.find(label);
+    return place == std::string::npos ? 0 : std::atoi(&status[place + label.size()]);
+  };
+  return {number_after("\nTgid:"), number_after("\nPPid:")};
+}
+
+std::string command_line_of(pid_t process) {
+  return read_live_file(fmt::format("/proc/{}/cmdline", process));
+}
+
 std::string status_field(pid_t thread, const std::string& name) {
   for (const std::string& line : lines(read_live_file(fmt::format("/proc/{}/status", thread)))) {
     if (line.starts_with(name + ":")) {

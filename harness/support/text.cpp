@@ -106,6 +106,16 @@ std::string one_line(std::string_view text) {
   return replace_all(replace_all(printable(text), "\n", "\\n"), "\t", " ");
 }
 
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (size_t start = 0; (start = text.find("\033[")) != text.npos;) {
+    plain += text.substr(0, start);
+    text.remove_prefix(std::min(text.find_first_not_of("0123456789;", start + 2), text.size() - 1) +
+                       1);
+  }
+  return plain.append(text);
+}
+
 std::string shell_quote(const std::string& word) {
   const auto plain = [](char letter) { return is_plain(letter, "_-+=.,/:@%"); };
   if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) {

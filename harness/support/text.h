@@ -33,6 +33,9 @@ std::string valid_utf8(std::string_view text);
 std::string printable(std::string_view text);
 std::string one_line(std::string_view text);
 
+// Without the escape sequences with which tools colour their output.
+std::string without_colours(std::string_view text);
+
 std::string shell_quote(const std::string& word);
 std::string shell_line(const Strings& command);
 

@@ -13,6 +13,17 @@ fs::path cmake_toolchain_file(const Toolchain& toolchain) {
   return toolchain.folder / "toolchain.cmake";
 }
 
+// The compilers that a wrapper stands for: the target's own, and this machine's usual ones.
+Strings same_compilers(const Toolchain& toolchain) {
+  Strings compilers{fs::canonical(toolchain.tools.cc), fs::canonical(toolchain.tools.cxx)};
+  for (const char* usual : {"gcc", "g++"}) {
+    if (const std::optional<fs::path> compiler = find_compiler(usual)) {
+      compilers.push_back(fs::canonical(*compiler));
+    }
+  }
+  return compilers;
+}
+
 std::string cmake_settings(const Toolchain& toolchain) {
   const Target& target = toolchain.target;
   Strings roots(toolchain.prefixes.begin(), toolchain.prefixes.end());
@@ -27,6 +38,8 @@ std::string cmake_settings(const Toolchain& toolchain) {
       {"ROOTS", join(roots, ";")},
       {"TARGET", target.name},
       {"MACHINE", target.is_emulated() ? target.machine : ""},
+      {"HAS_OWN_CODE", target.has_own_code() ? "TRUE" : "FALSE"},
+      {"COMPILERS", join(same_compilers(toolchain), ";")},
       {"LIBRARIES", target.libraries},
       {"MULTIARCH", target.multiarch()}};
   std::string text;
@@ -35,35 +48,6 @@ std::string cmake_settings(const Toolchain& toolchain) {
   }
   return text + "include(\"${ARCHMATRIX_HOME}/toolchains/toolchain.cmake\")\n";
 }
-
-std::string meson_family(const Target& target) {
-  const std::string& machine = target.machine;
-  if (machine.starts_with("arm")) {
-    return "arm";
-  }
-  if (machine.starts_with("ppc64")) {
-    return "ppc64";
-  }
-  return machine.starts_with("i") && machine.ends_with("86") ? "x86" : machine;
-}
-
-constexpr const char* kMesonMachine = R"([binaries]
-c = 'cc'
-cpp = 'c++'
-ar = 'ar'
-strip = 'strip'
-pkgconfig = 'pkg-config'
-cmake = 'cmake'
-
-[properties]
-needs_exe_wrapper = false
-
-[host_machine]
-system = 'linux'
-cpu_family = '{}'
-cpu = '{}'
-endian = '{}'
-)";
 
 }  // namespace
 
@@ -79,14 +63,29 @@ std::string cmake_quote(const std::string& text) {
 }
 
 GeneratedFiles build_glue(const Toolchain& toolchain) {
-  const Target& target = toolchain.target;
-  return {
-      {cmake_toolchain_file(toolchain).filename(), cmake_settings(toolchain)},
-      {meson_machine_file(toolchain).filename(),
-       fmt::format(kMesonMachine, meson_family(target), target.machine, target.traits.byte_order)}};
+  GeneratedFiles files{{cmake_toolchain_file(toolchain).filename(), cmake_settings(toolchain)}};
+  if (find_program("meson")) {
+    const fs::path folder = home_folder() / "toolchains/meson";
+    files["bin/meson"] = read_file(folder / "meson");
+    files["python/sitecustomize.py"] = read_file(folder / "sitecustomize.py");
+    // As a file, this keeps Python from writing to the toolchain.
+    files["python/__pycache__"] = "";
+  }
+  return files;
+}
+
+Environment meson_variables(const Toolchain& toolchain, Environment environment) {
+  Strings folders{toolchain.folder / "python"};
+  append(folders, words(environment["PYTHONPATH"], ":"));
+  return {{"PYTHONPATH", join(folders, ":")}};
 }
 
 void add_build_glue(const Toolchain& toolchain, Environment& environment) {
+  environment["ARCHMATRIX_BYTE_ORDER"] = toolchain.target.traits.byte_order;
+  if (const auto own = environment.find("CMAKE_TOOLCHAIN_FILE");
+      own != environment.end() && !is_inside(own->second, cache_folder())) {
+    environment["ARCHMATRIX_USER_TOOLCHAIN_FILE"] = own->second;
+  }
   // In the environment, it also reaches the builds that a build or a test starts.
   environment["CMAKE_TOOLCHAIN_FILE"] = cmake_toolchain_file(toolchain);
   Strings folders;

@@ -8,9 +8,8 @@ namespace archmatrix {
 GeneratedFiles build_glue(const Toolchain& toolchain);
 void add_build_glue(const Toolchain& toolchain, Environment& environment);
 
-inline fs::path meson_machine_file(const Toolchain& toolchain) {
-  return toolchain.folder / "meson.ini";
-}
+// What bin/meson adds to the environment, so that Meson takes the machine for the target.
+Environment meson_variables(const Toolchain& toolchain, Environment environment);
 
 // One argument of a CMake command, whatever the text holds.
 std::string cmake_quote(const std::string& text);

@@ -2,6 +2,8 @@
 
 #include "harness/gate/protocol.h"
 #include "harness/support/cache.h"
+#include "harness/support/error.h"
+#include "harness/support/pattern.h"
 #include "harness/support/places.h"
 #include "harness/targets/guest_runtime.h"
 #include "harness/targets/memory_model.h"
@@ -11,11 +13,15 @@ namespace archmatrix {
 namespace {
 
 // -O0 would hide contraction and aliasing bugs. These come first, so the project's choices win.
-const Strings kDefaultFlags{"-O2", "-g1"};
+constexpr const char* kDefaultOptimisation = "-O2";
+constexpr const char* kDefaultDebugFlag = "-g1";
 
 Strings leading_flags(const Toolchain& toolchain) {
-  Strings flags = kDefaultFlags;
-  append(flags, toolchain.tools.flags);
+  Strings flags = toolchain.tools.flags;
+  if (toolchain.target.needs_own_flags()) {
+    // By this a link knows the objects that had the flags.
+    flags.emplace_back("-frecord-gcc-switches");
+  }
   if (toolchain.target.is_emulated()) {
     // Debian's cross compilers would search the host's /usr/include.
     flags.push_back("--sysroot=" + toolchain.sysroot.string());
@@ -70,9 +76,7 @@ std::string recipe_for(const Toolchain& toolchain, const fs::path& compiler,
       recipe += static_cast<char>(kind) + entry + '\0';
     }
   };
-  add(gate::kEnvironment,
-      {"CCACHE_DIR=" + CacheEntry("ccache").folder().string(), "CCACHE_DEPEND=1",
-       "CCACHE_SLOPPINESS=pch_defines,time_macros", "ARCHMATRIX_PROFILE="});
+  add(gate::kEnvironment, {"ARCHMATRIX_PROFILE="});
   for (const fs::path& prefix : toolchain.prefixes) {
     // Clang does not look for a precompiled header by itself.
     if (!toolchain.tools.is_clang() && is_inside(prefix, cache_folder()) &&
@@ -81,7 +85,8 @@ std::string recipe_for(const Toolchain& toolchain, const fs::path& compiler,
     }
   }
   add(gate::kExcluded, memory_model_exclusions(toolchain.target));
-  add(gate::kCommand, {toolchain.tools.ccache, compiler});
+  add(gate::kCommand, {compiler, kDefaultDebugFlag});
+  add(gate::kDefault, {kDefaultOptimisation});
   add(gate::kCommand, leading_flags(toolchain));
   add(gate::kAlways, header_flags(toolchain));
   add(gate::kLinking, library_flags(toolchain));
@@ -89,12 +94,28 @@ std::string recipe_for(const Toolchain& toolchain, const fs::path& compiler,
   add(gate::kAlways, toolchain.target.trial_flags);
   add(gate::kProgram, toolchain.target.link_flags);
   add(gate::kLinking, toolchain.target.trial_link_flags);
+  if (toolchain.target.needs_own_flags()) {
+    add(gate::kLensMark, {"-Xlinker", toolchain.folder / "lens-mark.o"});
+  }
   add(gate::kBeforeStatic, {static_runtime_script(toolchain.tools, runtime)});
   add(gate::kStatic, static_runtime_arguments(runtime));
   return recipe;
 }
 
 }  // namespace
+
+std::string with_default_flags(const std::string& log) {
+  static const Pattern call(
+      R"re(^(libtool: [a-z]+: +|: && )?("[^"]*/bin/|[^ ]*/toolchains/[^ ]*/bin/)?(cc|gcc|c\+\+|g\+\+)"? )re");
+  Strings shown = fields(log, "\n");
+  for (std::string& line : shown) {
+    if (const std::optional<Strings> match = call.match(line)) {
+      line.insert(match->front().size(),
+                  fmt::format("{} {} ", kDefaultDebugFlag, kDefaultOptimisation));
+    }
+  }
+  return join(shown, "\n");
+}
 
 std::vector<fs::path> library_folders(const Toolchain& toolchain) {
   std::vector<fs::path> folders;
@@ -127,6 +148,11 @@ void install_compiler_wrappers(const Toolchain& toolchain) {
   if (toolchain.tools.is_clang()) {
     fs::create_symlink("cc", bin / "clang");
     fs::create_symlink("c++", bin / "clang++");
+  }
+  if (toolchain.target.needs_own_flags()) {
+    run_checked({{toolchain.tools.cc, "-c", home_folder() / "toolchains/lens-mark.s", "-o",
+                  toolchain.folder / "lens-mark.o"}},
+                "assemble a note");
   }
   // Not `as` and `ld`: a compiler for the host would pick them up.
   for (const std::string tool : {"ar", "nm", "objcopy", "objdump", "ranlib", "readelf", "size",

@@ -21,7 +21,7 @@ fs::path sanitizer_library(const Tools& tools) {
 }
 
 // The compiler looks here first for the assembler and for libtsan.so, which is a linker script. The
-// folder's name follows its content, so that ccache notices a change.
+// folder's name follows its content, and so is a part of the compiler's identity.
 fs::path compiler_folder(const Target& target, const Tools& tools) {
   const fs::path assembler = home_folder() / "toolchains/mark-assembly";
   const fs::path library = model_library(target.memory_model);

@@ -12,7 +12,7 @@ namespace {
 constexpr const char* kEmulatorPackage = "qemu-user-static";
 
 Strings missing_packages(const std::vector<Target>& targets) {
-  Strings wanted{"cmake",   "ninja-build", "make",         "ccache",       "git",
+  Strings wanted{"cmake",   "ninja-build", "make",         "git",
                  "pkgconf", "googletest",  "libboost-dev", "gdb-multiarch"};
   for (const Target& target : targets) {
     for (const std::string& package : target.tools) {

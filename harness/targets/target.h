@@ -36,6 +36,8 @@ struct Target {
   std::string debian_architecture;
   std::string cc;
   std::string cxx;
+  // Why the compiler that the user chose cannot be used here; empty if it can.
+  std::string refusal;
   Strings flags;
   // "weak" or "tsan" for a target that checks memory ordering; see memory_model.h.
   std::string memory_model;
@@ -61,6 +63,13 @@ struct Target {
   std::map<std::string, std::string> limits;
 
   bool is_emulated() const { return !emulator.empty(); }
+  std::string usual_cc() const { return triple.empty() ? "gcc" : triple + "-gcc"; }
+  // Whether it runs natively, but only what its own compiler built is the target's code.
+  bool needs_own_flags() const {
+    return !is_emulated() && (!flags.empty() || !memory_model.empty());
+  }
+  // Whether the host's compiler would build something else.
+  bool has_own_code() const { return is_emulated() || needs_own_flags(); }
   // The name of Debian's library folders for this instruction set.
   std::string multiarch() const { return replace_all(triple, "i686", "i386"); }
   Strings labels() const;

@@ -5,6 +5,7 @@
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
 #include "harness/support/places.h"
+#include "harness/targets/tools.h"
 
 namespace archmatrix {
 namespace {
@@ -51,10 +52,30 @@ std::string cxx_beside(const fs::path& cc) {
   return cc.parent_path() / cxx;
 }
 
+std::string cc_beside(const fs::path& cxx) {
+  const std::string name = cxx.filename();
+  return cxx.parent_path() /
+         replace_all(replace_all(replace_all(name, "clang++", "clang"), "g++", "gcc"), "c++", "cc");
+}
+
+// Clang builds for every target, and Debian names each version of GCC after the target.
+std::optional<std::string> compiler_for(const Target& target, const std::string& chosen) {
+  const std::optional<fs::path> program = find_program(chosen);
+  if (!target.is_emulated() || (program && is_clang(*program))) {
+    return chosen;
+  }
+  const std::string name = fs::path(chosen).filename();
+  if (name.starts_with(target.triple + "-")) {
+    return chosen;
+  }
+  const std::string cross = target.triple + "-" + name;
+  return find_program(cross) ? std::optional(cross) : std::nullopt;
+}
+
 void read_tools(TomlTable& table, Target& target) {
   if (table.read("triple", target.triple) || target.cc.empty()) {
     const bool cross = !target.triple.empty();
-    target.cc = cross ? target.triple + "-gcc" : "gcc";
+    target.cc = target.usual_cc();
     target.cxx = cxx_beside(target.cc);
     target.tools = {cross ? "g++-" + target.triple : "g++"};
     target.libraries = cross ? "/usr/" + target.triple + "/lib" : "";
@@ -149,6 +170,28 @@ void TargetTable::extend(TomlTable& file) {
       targets_[static_cast<size_t>(existing - targets_.data())] = target;
     } else {
       targets_.push_back(target);
+    }
+  }
+}
+
+void TargetTable::use_compilers(const std::string& chosen_cc, const std::string& chosen_cxx) {
+  const std::string cc = chosen_cc.empty() ? cc_beside(chosen_cxx) : chosen_cc;
+  const std::string cxx = chosen_cxx.empty() ? cxx_beside(chosen_cc) : chosen_cxx;
+  for (Target& target : targets_) {
+    if (target.cc != target.usual_cc()) {
+      continue;
+    }
+    const std::optional<std::string> own_cc = compiler_for(target, cc);
+    const std::optional<std::string> own_cxx = compiler_for(target, cxx);
+    const bool are_unlike = mentions(cc, "clang") != mentions(cxx, "clang");
+    if (own_cc && own_cxx && !(are_unlike && target.is_emulated())) {
+      target.cc = *own_cc;
+      target.cxx = *own_cxx;
+    } else {
+      target.refusal = fmt::format(
+          "the compilers {} and {} were asked for, and cannot build for {}; leave CC and CXX "
+          "unset, or set `cc` under [target.{}] in archmatrix.toml",
+          cc, cxx, target.name, target.name);
     }
   }
 }

@@ -13,6 +13,9 @@ class TargetTable {
   // Applies the [target.NAME] tables of a file.
   void extend(TomlTable& file);
 
+  // Gives these to each target that has none of its own. One that is empty follows the other.
+  void use_compilers(const std::string& cc, const std::string& cxx);
+
   // Takes names, sets and labels, also comma-separated, in any letter case. `origin` opens the
   // message about a word that means nothing.
   std::vector<Target> select(const Strings& choices, const std::string& origin = {}) const;

@@ -3,7 +3,6 @@
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
-#include "harness/support/places.h"
 #include "harness/targets/private_apt.h"
 
 namespace archmatrix {
@@ -59,11 +58,8 @@ Strings test_libraries_mentioned(const std::string& build_files) {
 fs::path build_test_library(const std::string& name, const Toolchain& toolchain) {
   const Library& library = kLibraries.at(name);
   const fs::path sources = library.sources();
-  const fs::path own_main = home_folder() / "toolchains/googletest";
-  const bool has_own_main = library.sources == googletest_sources;
   const std::string identity =
-      digest({toolchain.tools.compiler_identity(), file_identity(sources / "CMakeLists.txt"),
-              has_own_main ? read_file(own_main / "main.cpp") : ""});
+      digest({toolchain.tools.compiler_identity(), file_identity(sources / "CMakeLists.txt")});
   return cached_folder(fmt::format("libraries/{}-{}", name, identity), [&](const fs::path& prefix) {
     const TemporaryFolder build;
     // -O1 builds in half the time of -O2, and little of a test's time is spent in here.
@@ -79,9 +75,6 @@ fs::path build_test_library(const std::string& name, const Toolchain& toolchain)
                       "-DCMAKE_INSTALL_LIBDIR=lib",
                       "-DCMAKE_INSTALL_PREFIX=" + prefix.string()};
     append(configure, library.options);
-    if (has_own_main) {
-      configure.push_back("-DCMAKE_PROJECT_INCLUDE=" + (own_main / "use_main.cmake").string());
-    }
     for (const Strings& step : {configure, Strings{"ninja", "install"}}) {
       Command command = toolchain.command(step, build.path());
       command.environment.erase("DESTDIR");

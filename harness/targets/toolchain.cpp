@@ -2,6 +2,7 @@
 
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
+#include "harness/support/file_state.h"
 #include "harness/support/places.h"
 #include "harness/targets/build_glue.h"
 #include "harness/targets/compiler_wrappers.h"
@@ -53,6 +54,9 @@ std::string profile_text(const Toolchain& toolchain) {
                    "host_runtime=" + (home_folder() / "libarchmatrix-runtime.so").string(),
                    fmt::format("page_size={}", target.traits.page_size),
                    fmt::format("address_bits={}", target.traits.address_bits)};
+  if (target.needs_own_flags()) {
+    settings.emplace_back("lens=1");
+  }
   if (target.is_emulated()) {
     append(settings,
            {"emulator=" + toolchain.tools.emulator.string(), "cpu=" + target.cpu,
@@ -77,7 +81,7 @@ GeneratedFiles generated_files(const Toolchain& toolchain, const fs::path& runti
 Toolchain assemble(Toolchain toolchain) {
   const fs::path runtime = guest_runtime(toolchain.target, toolchain.tools);
   Strings identity{toolchain.tools.compiler_identity(), file_identity(toolchain.tools.emulator),
-                   read_file(gate_program()), runtime, toolchain.target.libraries};
+                   file_digest(gate_program()), runtime, toolchain.target.libraries};
   for (const auto& [path, text] : generated_files(toolchain, runtime)) {
     identity.push_back(text);
   }
@@ -129,7 +133,6 @@ Environment Toolchain::environment() const {
   variables["CXX"] = "c++";
   // A project's own ccache would take one target's wrapper for another's.
   variables["CCACHE_DISABLE"] = "1";
-  variables["CCACHE_MAXSIZE"] = fmt::format("{}Ki", cache_limit() / 4 / 1024 + 1);
   variables["ARCHMATRIX_TARGET"] = target.name;
   variables["ARCHMATRIX_COMMAND"] = fs::read_symlink("/proc/self/exe");
   for (const auto& [name, reason] : target.limits) {

@@ -9,17 +9,8 @@
 namespace archmatrix {
 namespace {
 
-// Inside `archmatrix exec`, or with ccache's links on the path, "gcc" is a wrapper.
-std::optional<fs::path> find_compiler(const std::string& name) {
-  Strings folders = words(current_environment()["PATH"], ":");
-  std::erase_if(folders, [](const fs::path& folder) {
-    return access((folder / "cc.recipe").c_str(), F_OK) == 0 || folder.filename() == "ccache";
-  });
-  return find_program(name, join(folders, ":"));
-}
-
 // QEMU lets an aarch64 load pass a store-release; toolchains/fence-stores puts that right. The
-// copy's name follows its content, so that ccache notices a change.
+// copy's name follows its content, and so is a part of the compiler's identity.
 Strings fenced_store_flags(const Tools& tools) {
   const fs::path original = home_folder() / "toolchains/fence-stores";
   Strings contents;
@@ -37,8 +28,33 @@ Strings fenced_store_flags(const Tools& tools) {
 
 }  // namespace
 
+// Inside `archmatrix exec`, or with ccache's links on the path, "gcc" is a wrapper.
+std::optional<fs::path> find_compiler(const std::string& name) {
+  Strings folders = words(current_environment()["PATH"], ":");
+  std::erase_if(folders, [](const fs::path& folder) {
+    return access((folder / "cc.recipe").c_str(), F_OK) == 0 || folder.filename() == "ccache";
+  });
+  return find_program(name, join(folders, ":"));
+}
+
+bool is_clang(const fs::path& compiler) {
+  return mentions(fs::canonical(compiler).filename().native(), "clang");
+}
+
+bool is_usual_compiler(const std::string& program, const std::string& usual) {
+  const fs::path path = program;
+  const std::optional<fs::path> found = find_compiler(program);
+  const std::optional<fs::path> own = find_compiler(usual);
+  const bool has_usual_name =
+      contains({usual, usual == "gcc" ? "cc" : "c++"}, path.filename().native());
+  const bool is_wrapper =
+      path.parent_path().filename() == "ccache" || fs::exists(path.parent_path() / "cc.recipe");
+  return (has_usual_name && (!path.has_parent_path() || is_wrapper)) ||
+         (found && own && fs::equivalent(*found, *own));
+}
+
 bool Tools::is_clang() const {
-  return mentions(fs::canonical(cc).filename().native(), "clang");
+  return archmatrix::is_clang(cc);
 }
 
 std::string Tools::compiler_identity() const {
@@ -66,6 +82,9 @@ std::optional<fs::path> find_emulator(const std::string& name) {
 }
 
 Tools find_tools(const Target& target) {
+  if (!target.refusal.empty()) {
+    throw Error("{}", target.refusal);
+  }
   const auto require = [&](const std::optional<fs::path>& found, std::string_view role,
                            const std::string& name) {
     if (!found) {
@@ -79,7 +98,6 @@ Tools find_tools(const Target& target) {
   Tools tools{.cc = require(find_compiler(target.cc), "compiler", target.cc),
               .cxx = require(find_compiler(target.cxx), "compiler", target.cxx),
               .emulator = {},
-              .ccache = required_program("ccache"),
               .flags = {}};
   if (target.is_emulated()) {
     tools.emulator = require(find_emulator(target.emulator), "emulator", target.emulator);

@@ -9,7 +9,6 @@ struct Tools {
   fs::path cc;
   fs::path cxx;
   fs::path emulator;  // empty for a native target
-  fs::path ccache;
   // The target's flags, and what its compiler needs to produce code for it.
   Strings flags;
 
@@ -17,6 +16,12 @@ struct Tools {
   // Changes whenever the code that the compilers produce may change.
   std::string compiler_identity() const;
 };
+
+// The compiler itself, never a wrapper.
+std::optional<fs::path> find_compiler(const std::string& name);
+bool is_clang(const fs::path& compiler);
+// Whether the program is this machine's usual "gcc" or "g++" by some name, or a wrapper for it.
+bool is_usual_compiler(const std::string& program, const std::string& usual);
 
 // Throws an Error that names what is missing, and the command that installs it.
 Tools find_tools(const Target& target);

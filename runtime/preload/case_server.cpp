@@ -8,7 +8,6 @@
 #include "runtime/preload/interpose.h"
 #include "runtime/preload/journal.h"
 #include "runtime/preload/kernel.h"
-#include "runtime/preload/rehearsal.h"
 #include "runtime/preload/startup.h"
 #include "runtime/preload/text.h"
 
@@ -26,6 +25,8 @@ void note_own_circumstances() {
     __atomic_store_n(&knows_own_circumstances, true, __ATOMIC_RELAXED);
   }
 }
+
+using MainFunction = int (*)(int, char**, char**);
 
 // Only a guest that is linked dynamically is ever served.
 #if !defined(ARCHMATRIX_STATIC) && !defined(ARCHMATRIX_HOST)
@@ -81,8 +82,7 @@ void fork_cases() {
 int serve_cases(int count, char** arguments, char** /*environment*/) {
   {
     const KeepErrno keep_errno;
-    if (knows_own_circumstances || has_open_files() ||
-        (BesideJournal(".rehearse").exists() && !rehearse(program_main, count, arguments))) {
+    if (knows_own_circumstances || has_open_files()) {
       kernel_call(SYS_exit_group, 1);
     }
     fork_cases();
@@ -104,7 +104,6 @@ MainFunction main_to_start(MainFunction main) {
     return main;
   }
   program_main = main;
-  prepare_rehearsal();
   return serve_cases;
 }
 

@@ -201,6 +201,20 @@ bool is_watched_change(int number, sighandler_t handler) {
   return watched_signal_name(number) != nullptr && handler != SIG_ERR;
 }
 
+// Shells and interpreters always handle the requests to stop, which seldom come.
+void note_interrupting_handler(int number, sighandler_t handler) {
+  if (handler != SIG_DFL && handler != SIG_IGN && number != SIGINT && number != SIGTERM &&
+      number != SIGHUP && number != SIGQUIT) {
+    write_record(Record::kInterruptible, {NumberText::decimal(number).text()});
+  }
+}
+
+[[maybe_unused]] bool is_system_shell() {
+  const KeepErrno keep_errno;
+  char path[sizeof("/usr/bin/dash") + 1];
+  return read_link("/proc/self/exe", path, sizeof(path)) && same_text(base_name(path), "dash");
+}
+
 }  // namespace
 
 void watch_for_crashes() {
@@ -221,6 +235,18 @@ void watch_for_crashes() {
 
 ARCHMATRIX_REPLACE(int, sigaction, int number, const struct sigaction* action,
                    struct sigaction* previous) {
+#ifdef ARCHMATRIX_HOST
+  // A signal can interrupt a call that waits for the harness's watcher, even fork() or stat(). dash
+  // asks for no restart, and would take the end of one command in a pipe for a missing file.
+  if (number == SIGCHLD && action != nullptr && is_system_shell()) {
+    struct sigaction restarting = *action;
+    restarting.sa_flags |= SA_RESTART;
+    return change_action(number, &restarting, previous);
+  }
+#endif
+  if (action != nullptr && (action->sa_flags & SA_RESTART) == 0) {
+    note_interrupting_handler(number, action->sa_handler);
+  }
   return change_action(number, action, previous);
 }
 
@@ -231,6 +257,7 @@ ARCHMATRIX_INTERPOSE(sighandler_t, signal, int number, sighandler_t handler) {
 
 // What signal() is in strict ISO C.
 ARCHMATRIX_INTERPOSE(sighandler_t, __sysv_signal, int number, sighandler_t handler) {
+  note_interrupting_handler(number, handler);
   return is_watched_change(number, handler)
              ? change_handler(number, handler, SA_RESETHAND | SA_NODEFER)
              : next___sysv_signal(number, handler);

@@ -9,7 +9,7 @@ namespace archmatrix::runtime {
 
 // The owner and the types of the ELF notes that say how a program was built.
 inline constexpr char kNoteOwner[] = "archmatrix";
-enum Mark : uint32_t { kMarkRuntimeLinkedIn = 1, kMarkFencedStores = 2 };
+enum Mark : uint32_t { kMarkRuntimeLinkedIn = 1, kMarkFencedStores = 2, kMarkLensFlags = 3 };
 
 // A mark as it lies in a note section.
 struct MarkNote {

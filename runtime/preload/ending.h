@@ -19,5 +19,7 @@ inline const char* launched_rank(const char* const* environment) {
 
 // Called once, at start-up.
 void watch_for_exit();
+// Whether an MPI launcher started this process.
+bool is_launched_rank();
 
 }  // namespace archmatrix::runtime

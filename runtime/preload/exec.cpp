@@ -69,7 +69,7 @@ void record_start_without_runtime(const Program& program, Scratch& scratch) {
                        "target's page size or address space",
                        scratch);
   }
-  write_record(Record::kStart, {is_target ? "target" : "host", reported_path(program)});
+  write_start_record(is_target, reported_path(program));
 }
 
 // QEMU lets an aarch64 load-acquire pass a store-release, which one core never does. The processes

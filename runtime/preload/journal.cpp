@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "runtime/preload/kernel.h"
@@ -18,9 +19,10 @@ struct RecordKind {
 
 // In the order of Record. What was created is removed by the harness, so it gets the most room.
 constinit RecordKind record_kinds[] = {
-    {"start", 16},  {"unstartable", 64}, {"crash", 16},     {"claim", 1024},  {"created", 65536},
-    {"stack", 256}, {"loaded", 1024},    {"routine", 24},   {"unloaded", 64}, {"failed", 256},
-    {"rank", 1},    {"exit", 1024},      {"ordering", 2048}};
+    {"start", 16},  {"unstartable", 64}, {"crash", 16},      {"claim", 1024},  {"created", 65536},
+    {"stack", 256}, {"loaded", 1024},    {"routine", 24},    {"unloaded", 64}, {"failed", 256},
+    {"rank", 1},    {"exit", 1024},      {"ordering", 2048}, {"library", 256}, {"early", 1},
+    {"world", 1},   {"interruptible", 1}};
 
 constinit bool journal_path_known = false;
 char journal_path_text[PATH_MAX];
@@ -91,6 +93,17 @@ BesideJournal::BesideJournal(const char* suffix, const char* more) {
 bool BesideJournal::exists() const {
   const KeepErrno keep_errno;
   return *text_ != '\0' && kernel_call(SYS_faccessat, AT_FDCWD, as_argument(text_), F_OK) == 0;
+}
+
+void write_start_record(bool is_targets, const char* path) {
+  // Not libc's call, which would count as the program having read the clock.
+  long now[2] = {};
+  if (*journal_path() != '\0') {
+    kernel_call(SYS_clock_gettime, CLOCK_REALTIME, as_argument(now));
+    write_record(Record::kStart,
+                 {is_targets ? "target" : "host", path, NumberText::decimal(now[0]).text(),
+                  NumberText::decimal(now[1]).text()});
+  }
 }
 
 void write_record(Record kind, std::initializer_list<const char*> fields) {

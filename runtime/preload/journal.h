@@ -22,7 +22,11 @@ enum class Record {
   kFailed,
   kRank,
   kExit,
-  kOrdering
+  kOrdering,
+  kLibrary,
+  kEarly,
+  kWorld,
+  kInterruptible
 };
 
 // Empty if there is no journal.
@@ -41,6 +45,9 @@ class BesideJournal {
  private:
   char text_[256] = "";
 };
+
+// A program has been loaded, which is the target's or the host's.
+void write_start_record(bool is_targets, const char* path);
 
 // Appends one line: the kind, this process's id, and the fields. Each kind has its own bound, so a
 // flood of one cannot crowd out another.

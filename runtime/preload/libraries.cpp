@@ -1,10 +1,14 @@
 #include "runtime/preload/libraries.h"
 
+#include <limits.h>
 #include <link.h>
+#include <stdlib.h>
 
+#include "runtime/preload/elf_file.h"
 #include "runtime/preload/interpose.h"
 #include "runtime/preload/journal.h"
 #include "runtime/preload/kernel.h"
+#include "runtime/preload/profile.h"
 #include "runtime/preload/text.h"
 
 namespace archmatrix::runtime {
@@ -99,6 +103,28 @@ void record_routines() {
   record_routine("memcpy", memcpy);
   record_routine("memmove", memmove);
   record_routine("memset", memset);
+}
+
+bool has_lens_mark(const char* path) {
+  if (!profile().is_lens || *journal_path() == '\0') {
+    return false;
+  }
+  const KernelFile file(path, O_RDONLY);
+  return ElfFile(file).has_mark(kMarkLensFlags);
+}
+
+void record_lens_libraries() {
+  if (!profile().is_lens) {
+    return;
+  }
+  for (const link_map* library = _r_debug.r_map; library != nullptr; library = library->l_next) {
+    const char* name = library->l_name;
+    char path[PATH_MAX];
+    if (*name != '\0' && after_prefix(name, "/lib") == nullptr &&
+        after_prefix(name, "/usr/lib") == nullptr && realpath(name, path) != nullptr) {
+      write_record(Record::kLibrary, {has_lens_mark(path) ? "target" : "host", path});
+    }
+  }
 }
 
 void record_ignored_load_error() {

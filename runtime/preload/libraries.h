@@ -13,6 +13,11 @@ void record_library_at(void* address);
 // Where the string functions are. glibc picks each from several variants, which have no symbols.
 void record_routines();
 
+// On a lens, whether the file was built with its flags.
+bool has_lens_mark(const char* path);
+// On a lens, says of each library that is not the system's whether it was.
+void record_lens_libraries();
+
 // An `unloaded` record for a failed dlopen that the program never asked about. It calls malloc if
 // there is one.
 void record_ignored_load_error();

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "runtime/preload/claims.h"
+#include "runtime/preload/early_exit.h"
 #include "runtime/preload/interpose.h"
 #include "runtime/preload/kernel.h"
 #include "runtime/preload/page_proc.h"
@@ -81,6 +82,9 @@ FILE* open_stream(const char* path, const char* mode, Offsets offsets, Open open
     stream = open();
     return stream == nullptr ? -1 : fileno(stream);
   });
+  if (stream != nullptr && *mode == 'w') {
+    note_created_file(path);
+  }
   return stream;
 }
 

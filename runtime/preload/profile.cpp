@@ -49,6 +49,8 @@ bool parse_profile_line(const char* line, Profile& parsed, size_t& argument_coun
     parsed.page_size = parse_count(size);
   } else if (const char* bits = value_if_named(line, "address_bits")) {
     parsed.address_bits = parse_count(bits);
+  } else if (value_if_named(line, "lens") != nullptr) {
+    parsed.is_lens = true;
   } else if (const char* argument = value_if_named(line, "emulator_argument")) {
     if (argument_count == Profile::kMostEmulatorArguments) {
       return false;

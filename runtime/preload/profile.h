@@ -24,6 +24,8 @@ struct Profile {
   const char* launcher = "";
   size_t page_size = 0;
   unsigned address_bits = 0;
+  // The target is the host with flags, and only what has their mark is its code.
+  bool is_lens = false;
 
   bool is_active() const { return *path != '\0'; }
   bool is_emulated() const { return *emulator != '\0'; }

@@ -12,6 +12,7 @@
 #include "runtime/preload/handover.h"
 #include "runtime/preload/interpose.h"
 #include "runtime/preload/journal.h"
+#include "runtime/preload/libraries.h"
 #include "runtime/preload/profile.h"
 #include "runtime/preload/text.h"
 
@@ -63,7 +64,7 @@ void announce_start() {
   if (!read_link("/proc/self/exe", path, sizeof(path))) {
     *stpncpy(path, program_invocation_name, sizeof(path) - 1) = '\0';
   }
-  write_record(Record::kStart, {is_guest() ? "target" : "host", path});
+  write_start_record(is_guest() || has_lens_mark(path), path);
   if (is_guest()) {
     kernel_call(SYS_prctl, PR_SET_NAME, as_argument(base_name(path)));
   }

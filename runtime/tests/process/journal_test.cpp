@@ -31,8 +31,9 @@ std::string output_with_journal(const std::string& command) {
 SCENARIO(start_and_crash_are_recorded_despite_env_i) {
   write_file("a\tprogram", read_file(self));
   output_with_journal("env -i ./a?program --role=crash");
-  const std::string side = is_emulated_target() ? "target" : "host";
-  CHECK_TEXT(records_of("start"),
+  const bool is_lens = contains(read_file(getenv("ARCHMATRIX_PROFILE")), "\nlens=");
+  const std::string side = is_emulated_target() || is_lens ? "target" : "host";
+  CHECK_TEXT(output_of_shell("grep ^start journal | cut -f 3,4"),
              "host\t/usr/bin/env\n" + side + "\t" + get_current_dir_name() + "/a program\n");
   CHECK_TEXT(records_of("crash"), "SIGSEGV\t1\t0x2000\t" + records_of("stack"));
 }
@@ -53,7 +54,7 @@ SCENARIO(static_program_without_runtime_needs_plain_pages) {
   }
   write_file("bare", program);
   output_with_journal("env ./bare --role=arguments");
-  CHECK(contains(records_of("start"), "/bare\n"));
+  CHECK(contains(records_of("start"), "/bare\t"));
   CHECK(contains(records_of("unstartable"), "static program") ==
         (kIsStatic && getpagesize() > 8192));
 }
