@@ -18,7 +18,7 @@ gtest_discover_tests(archmatrix-tests TEST_FILTER "Slow*" NO_PRETTY_VALUES DISCO
 
 # Projects of our own that archmatrix runs. ci/nightly runs each on every target.
 function(archmatrix_add_own_run name)
-  add_test(NAME ${name} COMMAND archmatrix run --no-cache --out "${PROJECT_BINARY_DIR}/${name}" ${ARGN})
+  add_test(NAME ${name} COMMAND archmatrix run --out "${PROJECT_BINARY_DIR}/${name}" ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS own RUN_SERIAL ON TIMEOUT 1800)
 endfunction()
 

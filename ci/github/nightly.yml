@@ -32,7 +32,7 @@ jobs:
         continue-on-error: true
         with:
           folder: project
-          arguments: --targets all --no-cache --shard ${{ matrix.shard }}/${{ strategy.job-total }}
+          arguments: --targets all --shard ${{ matrix.shard }}/${{ strategy.job-total }}
           summary: "false"
       - uses: actions/upload-artifact@v4
         with:

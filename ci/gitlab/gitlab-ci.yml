@@ -36,7 +36,7 @@ shard:
   # The merge gives the verdict, and fails if this shard leaves no whole matrix.
   allow_failure: true
   script:
-    - archmatrix run --setup --targets all --no-cache --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"
+    - archmatrix run --setup --targets all --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"
       --out "shards/$CI_NODE_INDEX"
   artifacts:
     when: always

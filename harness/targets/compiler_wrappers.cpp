@@ -18,6 +18,10 @@ constexpr const char* kDefaultDebugFlag = "-g1";
 
 Strings leading_flags(const Toolchain& toolchain) {
   Strings flags = toolchain.tools.flags;
+  if (!toolchain.tools.is_clang()) {
+    // Resolving each header's path takes three in four of the calls that the watcher must hear.
+    flags.emplace_back("-fno-canonical-system-headers");
+  }
   if (toolchain.target.needs_own_flags()) {
     // By this a link knows the objects that had the flags.
     flags.emplace_back("-frecord-gcc-switches");
