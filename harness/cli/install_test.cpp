@@ -17,7 +17,7 @@ class Installed : public Sandbox {
 
   void expect_labels_work() const {
     EXPECT_THAT(shell("ctest --test-dir ../build -L 32bit -L littleendian"),
-                HasSubstr("0 tests failed out of 1"));
+                testing::ContainsRegex("100% tests passed.* out of 1\n"));
     const std::string big = shell("! ctest --test-dir ../build -L bigendian --output-on-failure");
     EXPECT_THAT(big, HasSubstr("little fails on mips"));
     EXPECT_THAT(big, HasSubstr("1 tests failed out of 1"));
@@ -58,7 +58,7 @@ archmatrix_add_tests(TARGETS mips ARGS --diagnose 0))");
   EXPECT_THAT(shell(ctest), HasSubstr("t fails on mips"));
   // As ccmake would change it.
   shell("sed -i s/^LEVEL:STRING=1/LEVEL:STRING=2/ ../build/CMakeCache.txt && cmake ../build");
-  EXPECT_THAT(shell(ctest), HasSubstr("0 tests failed out of 1"));
+  EXPECT_THAT(shell(ctest), testing::ContainsRegex("100% tests passed.* out of 1\n"));
 }
 
 // Each file on the page is a code block after a paragraph that opens with the file's name.

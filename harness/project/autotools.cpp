@@ -40,6 +40,7 @@ std::optional<BuildFailure> configure_with_autotools(const Workspace& workspace)
 
 Build build_with_autotools(const Workspace& workspace) {
   Build built;
+  remove_generated_sources(workspace, {});
   if (fs::exists(workspace.source / "Makefile.am") ||
       fs::exists(workspace.source / "GNUmakefile.am")) {
     make_in_parallel(workspace, workspace.source, {}, built);

@@ -35,6 +35,18 @@ TEST_F(BuildSystems, MakeIgnoresWhatTheUserBuiltForTheHost) {
   EXPECT_EQ(run({"-t", "armv7"}).column("armv7"), (Cells{{"make check", "build-error"}}));
 }
 
+TEST_F(BuildSystems, MakeGeneratesAgainWhatTheUserGeneratedForTheHost) {
+  write("t.c", "#include \"size.h\"\nint main(void) { return SIZE != sizeof(long); }\n");
+  write("Makefile",
+        "t: t.c | size.h\ncheck: t\n\t./t\nsize.h:\n"
+        "\t$(CC) -dM -E -xc /dev/null | sed -n 's/__SIZEOF_LONG__/SIZE/p' > $@\n");
+  commit("first");
+  shell("make check");
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_EQ(run({"-t", "armv7"}).status("make check", "armv7"), "pass");
+  }
+}
+
 TEST_F(BuildSystems, AProgramBuiltForTheHostIsAnErrorNotAPass) {
   use_sample("makefile");
   edit("Makefile", "CC = gcc", "CC = /usr/bin/gcc");

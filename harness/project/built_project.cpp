@@ -110,9 +110,13 @@ Build BuiltProject::configure_and_build() {
     if (workspace_.scope.configures_only) {
       return {};
     }
-    Build build = system.build(workspace_);
-    if (steps_.finish()) {
-      return build;
+    try {
+      Build build = system.build(workspace_);
+      if (steps_.finish()) {
+        return build;
+      }
+    } catch (const BuildMustRestart&) {
+      // The tree is as it was configured.
     }
   }
 }

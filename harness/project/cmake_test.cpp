@@ -99,7 +99,7 @@ TEST_F(CMake, ABinaryFromAnEarlierBuildNeverRuns) {
   shell("touch -d 2001-01-01 bad.c");
   EXPECT_EQ(run({"-t", "armv7"}).status("bad", "armv7"), "fail");
 
-  write("CMakeLists.txt", "project(two C)\nenable_testing()\nadd_test(good good)\n");
+  write_tests("add_test(good good)\n");
   EXPECT_EQ(run({"-t", "armv7"}).status("good", "armv7"), "fail");
 }
 
@@ -145,7 +145,7 @@ TEST_F(CMake, AProjectInASubfolderSeesItsRepository) {
 }
 
 TEST_F(CMake, AProjectWithItsTestsSwitchedOffSaysHowToSwitchThemOn) {
-  write("CMakeLists.txt", "project(none NONE)\noption(NONE_BUILD_TESTS \"\" OFF)\n");
+  write_tests("option(NONE_BUILD_TESTS \"\" OFF)\n");
   const Invocation result = run({"-t", "host"});
   EXPECT_EQ(result.exit_code, 2);
   EXPECT_THAT(result.output, HasSubstr("-DNONE_BUILD_TESTS=ON"));

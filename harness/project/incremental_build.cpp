@@ -185,7 +185,8 @@ Completion IncrementalBuild::run(const Command& command, Division division) {
       return completion;
     }
     is_current_ = false;
-    kept_edges_ = build_.edges.size();
+    undo_all({});
+    throw BuildMustRestart{};
   }
   build_.goal.clear();
   const fs::path workspace = record_.table.path_of("");

@@ -16,6 +16,9 @@ enum class Division {
 
 constexpr const char* kWholeBuild = "all";
 
+// Thrown when a build that seemed current asks for a command that the last one did not run.
+struct BuildMustRestart {};
+
 class IncrementalBuild {
  public:
   // `circumstances` identifies all that the build rests on besides files, and `goal` how much of it
@@ -30,6 +33,10 @@ class IncrementalBuild {
   bool was_disturbed() const { return was_disturbed_; }
 
   bool is_configured() const { return !record_.configuration.circumstances.empty(); }
+  // Whether the configuration wrote this file.
+  bool was_configured(const std::string& name) const {
+    return record_.configuration.files.contains(name);
+  }
   // The commands so far were the configuration, and it succeeded.
   void end_configuration();
 

@@ -30,6 +30,7 @@ Build build_with_make(const Workspace& workspace) {
   const Strings variables = fs::is_regular_file(workspace.project.folder / "configure")
                                 ? Strings{}
                                 : workspace.project.build_arguments();
+  remove_generated_sources(workspace, variables);
   Strings make{"make", "--keep-going"};
   append(make, variables);
   const Completion completion = workspace.step(workspace.command(make, workspace.source));
@@ -78,6 +79,33 @@ MakeRules read_make_rules(const Workspace& workspace, const fs::path& folder,
     }
   }
   return rules;
+}
+
+void remove_generated_sources(const Workspace& workspace, const Strings& variables) {
+  std::map<fs::path, MakeRules> rules;
+  Strings remove{"rm", "-f", "--"};
+  for (const SourceFile& file : workspace.project.sources.files) {
+    if (!file.is_untracked || file.type != fs::file_type::regular ||
+        !(is_source_code(file.path) || file.path.ends_with(".mk") || file.path.ends_with(".mak"))) {
+      continue;
+    }
+    const fs::path copy = workspace.folder / file.name_in_copy();
+    for (fs::path folder = copy.parent_path(); is_inside(folder, workspace.source);
+         folder = folder.parent_path()) {
+      if (!rules.contains(folder)) {
+        rules[folder] =
+            has_makefile(folder) ? read_make_rules(workspace, folder, variables) : MakeRules();
+      }
+      if (const auto rule = rules[folder].find(copy.lexically_relative(folder));
+          rule != rules[folder].end() && !rule->second.recipe.empty() &&
+          !workspace.steps->was_configured(file.name_in_copy())) {
+        remove.push_back(copy);
+      }
+    }
+  }
+  if (remove.back() != "--") {
+    workspace.step(workspace.command(remove, workspace.source));
+  }
 }
 
 TestCase opaque_test(const std::string& name, const Strings& command, const fs::path& folder,

@@ -16,6 +16,9 @@ using MakeRules = std::map<std::string, MakeRule>;
 MakeRules read_make_rules(const Workspace& workspace, const fs::path& folder,
                           const Strings& variables = {});
 
+// Removes from the copy the code and settings that the user's own `make` generated, for the host.
+void remove_generated_sources(const Workspace& workspace, const Strings& variables);
+
 // One test for a command that runs all of a project's tests and does not say which.
 TestCase opaque_test(const std::string& name, const Strings& command, const fs::path& folder,
                      const Build& build);

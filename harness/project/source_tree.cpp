@@ -70,6 +70,7 @@ class Lister {
       }
       tree_.files.push_back({entry.lexically_relative(tree_.root), type, file_version(entry),
                              type == fs::file_type::regular ? fs::file_size(entry) : 0});
+      tree_.files.back().is_untracked = !tracked_.empty() && !tracked_.contains(entry);
       bytes_ += tree_.files.back().size;
       if (tree_.files.size() > kFileLimit || bytes_ > kByteLimit) {
         refuse();
@@ -219,6 +220,11 @@ std::string SourceFile::name_in_copy() const {
 bool is_generated_makefile(const fs::path& file) {
   static const Pattern header("^# (CMAKE generated file|.*Generated from .* by configure\\.)");
   return header.found_in(opening_of(file, 300));
+}
+
+bool is_source_code(const std::string& name) {
+  static const Pattern ending(R"(\.([ch](c|h|pp|xx|\+\+)?|[CSs]|inc|inl|def|tab|tbl|gen|i)$)");
+  return ending.found_in(name);
 }
 
 bool describes_build(const fs::path& file) {

@@ -19,6 +19,8 @@ struct SourceFile {
   std::string link = {};
   // Set for large data, of which all targets share one copy.
   std::string shared_origin = {};
+  // Known only for a project in git that builds in its sources.
+  bool is_untracked = false;
 
   // Its path within a workspace.
   std::string name_in_copy() const;
@@ -56,6 +58,8 @@ std::optional<std::string> ask_git(const fs::path& folder, const Strings& argume
 
 // Whether the file is a makefile that CMake or a configure script wrote.
 bool is_generated_makefile(const fs::path& file);
+// Whether it is named like something that a compiler reads.
+bool is_source_code(const std::string& name);
 bool describes_build(const fs::path& file);
 bool is_machine_code(const fs::path& file);
 

@@ -68,7 +68,6 @@ bool is_declared_tool(const fs::path& program, const Settings& settings) {
 
 // A `make check` often builds as it goes, with tools that it has made for the host on purpose.
 bool wrote_source_code(const Workspace& workspace, Time from, Time until) {
-  static const Pattern source(R"(\.([ch](c|h|pp|xx|\+\+)?|[Ss]|inc|inl|def|tab|tbl|gen|i)$)");
   // A file's time lags behind the clock.
   constexpr std::chrono::milliseconds kTick(10);
   Snapshot files;
@@ -77,7 +76,7 @@ bool wrote_source_code(const Workspace& workspace, Time from, Time until) {
   }
   return std::any_of(files.begin(), files.end(), [&](const auto& file) {
     struct stat status {};
-    return source.found_in(file.first) &&
+    return is_source_code(file.first) &&
            lstat((workspace.folder / file.first).c_str(), &status) == 0 &&
            time_from(status.st_mtim) >= from - kTick && time_from(status.st_mtim) <= until;
   });

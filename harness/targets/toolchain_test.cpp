@@ -150,6 +150,23 @@ class SlowMpi : public Sandbox {
   }
 };
 
+TEST_F(SlowMpi, OneStacksLauncherWithTheOthersProgramIsAnError) {
+  write("rank.c", "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n");
+  write("archmatrix.toml", "packages = ['libmpich-dev', 'libopenmpi-dev']");
+  write_tests(R"(foreach(library mpich openmpi)
+  add_custom_target(${library}-rank ALL mpicc.${library} ${CMAKE_SOURCE_DIR}/rank.c -o ${library} VERBATIM)
+  foreach(launcher mpich openmpi)
+    add_test(${launcher}.${library} mpiexec.${launcher} -n 2 ./${library})
+  endforeach()
+endforeach())");
+  const Invocation result = run({"-t", "s390x"});
+  EXPECT_EQ(result.column("s390x"), (Cells{{"mpich.mpich", "pass"},
+                                           {"mpich.openmpi", "error"},
+                                           {"openmpi.mpich", "error"},
+                                           {"openmpi.openmpi", "pass"}}))
+      << result.output;
+}
+
 TEST_F(SlowMpi, AProjectRunsUnchangedWithMpich) {
   expect_sample_runs_with("libmpich-dev");
 }

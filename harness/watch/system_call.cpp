@@ -261,6 +261,14 @@ SystemCall decode_call(const seccomp_notif& notification) {
       return {(data.args[2] & PROT_WRITE) != 0 || (data.args[3] & MAP_ANONYMOUS) != 0 ? kOwnState
                                                                                       : kFiles,
               task};
+    case SYS_io_uring_setup:
+    case SYS_io_uring_enter:
+      // A ring can open files unheard. The libuv in CMake and CTest has one only to set up epoll.
+      if (const std::string program = program_of(task);
+          program.ends_with("/cmake") || program.ends_with("/ctest")) {
+        return {kOwnState, task};
+      }
+      break;
     case SYS_socket:
       return {data.args[0] == AF_UNIX ? kFiles : kNetwork, task};
     case SYS_connect:
