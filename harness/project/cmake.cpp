@@ -229,16 +229,18 @@ std::optional<BuildFailure> configure_with_cmake(const Workspace& workspace) {
                     "-B",
                     workspace.build};
   append(configure, workspace.project.build_arguments());
-  Command command = workspace.command(configure, workspace.source);
-  command.environment["CMAKE_GENERATOR"] = "Ninja";
-  const Completion completion = workspace.step(command, workspace.division_of_generator());
+  if (std::none_of(configure.begin(), configure.end(),
+                   [](const std::string& word) { return word.starts_with("-G"); })) {
+    configure.emplace_back("-GNinja");
+  }
+  const Completion completion = workspace.step(workspace.command(configure, workspace.source),
+                                               workspace.division_of_generator());
   const std::optional<Strings> generator =
       Pattern("^CMAKE_GENERATOR:INTERNAL=(.*)$")
           .match(read_file_or_empty(workspace.build / "CMakeCache.txt"));
   if (generator && generator->back() != "Ninja") {
-    throw Error(
-        "archmatrix builds CMake projects with Ninja, and the arguments ask for {}; add -GNinja",
-        generator->back());
+    throw Error("archmatrix builds CMake projects with Ninja, and the arguments ask for {}",
+                generator->back());
   }
   return failure_of(completion);
 }

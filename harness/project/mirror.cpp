@@ -55,12 +55,11 @@ Changes Mirror::changes(const Snapshot& tree) {
   for (const auto& [name, file] : files_) {
     const auto copy = copies_.find(name);
     const std::string original = original_of(*file);
-    if (copy == copies_.end()) {
-      changes.add(name);
-    } else if (copy->second.original == original) {
+    if (copy != copies_.end() && copy->second.original == original) {
       continue;
-    } else if (file->type != fs::file_type::regular ||
-               mode_in(copy->second.original) != mode_in(original)) {
+    }
+    if (copy == copies_.end() || file->type != fs::file_type::regular ||
+        mode_in(copy->second.original) != mode_in(original)) {
       changes.add(name);
     } else if (is_untouched(name, tree) && is_alike(*file, workspace_ / name)) {
       copy->second.original = original;
@@ -125,7 +124,7 @@ void Mirror::copy_plainly(const SourceFile& file, const fs::path& to) const {
   if (file.type == fs::file_type::directory) {
     fs::create_directory(to);
   } else {
-    fs::copy_file(origin, to);
+    copy_file_safely(origin, to);
     // Ninja never finishes with a build file from the future.
     fs::last_write_time(to, std::min(fs::last_write_time(origin), fs::last_write_time(to)));
   }

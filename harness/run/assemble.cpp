@@ -51,7 +51,7 @@ std::string reproduce_command(const Project& project, const std::string& test,
       append(options, {"--seed", detail.text});
     }
   }
-  if (test != kBuildRow) {
+  if (test != kBuildRow && !is_hook_row(test)) {
     append(options, {"-R", Pattern::exactly(test)});
   }
   return command_line(project.choice, "run", project_arguments(project, test), options);

@@ -40,6 +40,19 @@ void update_file(const fs::path& path, std::string_view content) {
   }
 }
 
+std::shared_mutex& writing_programs() {
+  static std::shared_mutex mutex;
+  return mutex;
+}
+
+void copy_file_safely(const fs::path& from, const fs::path& to) {
+  std::shared_lock lock(writing_programs(), std::defer_lock);
+  if (access(from.c_str(), X_OK) == 0) {
+    lock.lock();
+  }
+  fs::copy_file(from, to);
+}
+
 void remove_tree(const fs::path& path) {
   std::error_code refused;
   fs::remove_all(path, refused);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,12 @@ std::string read_file_or_empty(const fs::path& path);
 void write_file(const fs::path& path, std::string_view content);
 // Leaves a file that is already right untouched, so that nothing is rebuilt for its sake.
 void update_file(const fs::path& path, std::string_view content);
+// The kernel will not run a file that any process has open for writing, and a child that another
+// thread starts has all our descriptors for a moment. So a copy holds this shared, and a start
+// alone.
+std::shared_mutex& writing_programs();
+// For a file that may be run at once. `to` must not exist.
+void copy_file_safely(const fs::path& from, const fs::path& to);
 // Like remove_all, but not stopped by the read-only folders that builds leave.
 void remove_tree(const fs::path& path);
 void make_empty_folder(const fs::path& path);

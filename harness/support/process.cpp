@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <mutex>
 #include <thread>
 
 #include "harness/gate/protocol.h"
@@ -101,9 +102,12 @@ pid_t spawn(const Strings& arguments, const Command& command, posix_spawn_file_a
   posix_spawnattr_setflags(
       &attributes, static_cast<short>(flags | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK));
   pid_t child = 0;
-  const int problem =
-      posix_spawnp(&child, arguments[0].c_str(), &actions, &attributes,
-                   StringArray(arguments).get(), assignments(command.environment).get());
+  const StringArray words(arguments);
+  const StringArray variables = assignments(command.environment);
+  std::unique_lock lock(writing_programs());
+  const int problem = posix_spawnp(&child, arguments[0].c_str(), &actions, &attributes, words.get(),
+                                   variables.get());
+  lock.unlock();
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (problem != 0) {

@@ -92,10 +92,14 @@ bool ObjectStore::restore(const StoredFile& file) const {
     return false;
   }
   const fs::path path = table_.path_of(file.name);
-  std::error_code problem;
-  unlink(path.c_str());
-  return fs::copy_file(folder() / file.digest, path, problem) &&
-         chmod(path.c_str(), file.mode) == 0;
+  try {
+    fs::remove(path);
+    copy_file_safely(folder() / file.digest, path);
+    fs::permissions(path, fs::perms(file.mode));
+  } catch (const fs::filesystem_error&) {
+    return false;
+  }
+  return true;
 }
 
 void ObjectStore::prune(std::set<std::string> wanted_digests) {

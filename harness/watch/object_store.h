@@ -39,7 +39,7 @@ class ObjectStore {
   void remember(const std::string& key, const Trace& trace, const Strings& printed);
 
   StoredFile keep(const std::string& name) const;
-  // False, and nothing is written, if the store's copy is lost or damaged.
+  // False if the store's copy is lost or damaged, or the file cannot be written.
   bool restore(const StoredFile& file) const;
 
   // Forgets the compilations that have gone longest unused, and removes all files but those of the

@@ -74,7 +74,11 @@ void Tracer::hear(const SystemCall& call) {
     tasks_[call.task].has_called_exec = call.kind == SystemCall::Kind::kExec;
   }
   for (const SystemCall::Path& path : call.paths) {
-    hear_path(call.task, task, path);
+    try {
+      hear_path(call.task, task, path);
+    } catch (const fs::filesystem_error& error) {
+      doubt(task, error.what());
+    }
   }
   if (call.kind == SystemCall::Kind::kFork) {
     ++traces_[task.trace].forks;
