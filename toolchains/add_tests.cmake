@@ -9,8 +9,8 @@ function(archmatrix_add_tests)
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "archmatrix_add_tests: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
-  # This is one of the builds that those tests start.
-  if(ARCHMATRIX_TARGET)
+  # This is one of the builds that those tests start, perhaps with the user's own toolchain file.
+  if(DEFINED ENV{ARCHMATRIX_TARGET})
     return()
   endif()
 

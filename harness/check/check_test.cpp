@@ -31,6 +31,36 @@ class Check : public Sandbox {
   std::string base = "HEAD";
 };
 
+TEST_F(Check, TheBaseHasAllThatTheWorkTreeHas) {
+  shell(R"(
+mkdir ../beside empty; echo plain | tee ../beside/file secret > changed.secret; ln -s ../beside out
+echo '*secret filter=code' > .gitattributes; echo good | tee by-argument > by-variable
+git config filter.code.clean 'tr a-z A-Z'; git config filter.code.smudge 'tr A-Z a-z')");
+  write_tests(R"(
+add_test(NAME surroundings WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/empty
+         COMMAND sh -c "cat ../out/file ../*secret | grep -c plain | grep 3")
+add_test(argument grep good ${NAMED})
+add_test(variable sh -c "grep good $NAMED"))");
+  commit("second");
+  shell("echo bad | tee changed.secret by-argument > by-variable");
+  environment["NAMED"] = project / "by-variable";
+  const Invocation result = with_report("check", {"--base", base, "-t", "host", "--",
+                                                  "-DNAMED=" + (project / "by-argument").string()});
+  EXPECT_EQ(
+      changes(result, "host"),
+      (Cells{{"surroundings", "regressed"}, {"argument", "regressed"}, {"variable", "regressed"}}))
+      << result.output;
+}
+
+TEST_F(Check, RunsATestWhoseFolderHasGone) {
+  write("work/kept", "");
+  write_tests("add_test(NAME t COMMAND true WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/work)");
+  commit("second");
+  ASSERT_EQ(run({"-t", "host"}).exit_code, 0);
+  shell("rm -r work");
+  EXPECT_EQ(check("host").status("t", "host"), "not-run");
+}
+
 TEST_F(Check, BlamesAChangeForWhatItBrokeAloneAndTouchesNothing) {
   write("stashed", "");
   shell("git add stashed && git stash -q && echo staged > notes && git add notes");

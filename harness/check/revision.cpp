@@ -3,6 +3,7 @@
 #include "harness/project/build_system.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
+#include "harness/support/path_resolver.h"
 
 namespace archmatrix {
 namespace {
@@ -18,6 +19,32 @@ std::string git(const fs::path& folder, const Strings& arguments, std::string_vi
 fs::path git_path(const fs::path& repository, const std::string& name) {
   return trim(git(repository, {"rev-parse", "--path-format=absolute", "--git-path", name},
                   "inspect " + repository.string()));
+}
+
+Strings listed_by_git(const fs::path& folder, const Strings& arguments) {
+  return words(ask_git(folder, arguments).value_or(""), {"\0", 1});
+}
+
+// A filter may be set up in the user's repository alone, and keep its keys there.
+void apply_filters(const fs::path& repository, const std::string& commit, const fs::path& folder) {
+  const Strings filtered =
+      listed_by_git(folder, {"ls-files", "-z", "--", ".", ":(exclude,attr:!filter)"});
+  const Strings changed =
+      filtered.empty() ? Strings{}
+                       : listed_by_git(repository, {"diff-index", "-z", "--name-only", commit});
+  for (const std::string& file : filtered) {
+    if (!fs::is_regular_file(fs::symlink_status(folder / file))) {
+      continue;
+    }
+    if (!contains(changed, file) && fs::exists(repository / file)) {
+      fs::copy_file(repository / file, folder / file, fs::copy_options::overwrite_existing);
+    } else if (const std::optional<std::string> content = ask_git(
+                   repository, {"cat-file", "--filters", fmt::format("{}:{}", commit, file)})) {
+      const fs::perms mode = fs::status(folder / file).permissions();
+      write_file(folder / file, *content);
+      fs::permissions(folder / file, mode);
+    }
+  }
 }
 
 // The checkout borrows the repository's objects, and never writes to it.
@@ -37,6 +64,7 @@ void check_out(const fs::path& repository, const std::string& commit, const fs::
   git(folder, {"checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit},
       fmt::format("check out {} of {}", commit, repository.string()));
   git(folder, {"clean", "-ffdxq"}, "clean a checkout");
+  apply_filters(repository, commit, folder);
   for (const std::string& entry :
        words(git(folder, {"ls-files", "--stage", "-z"}, "list a checkout"), {"\0", 1})) {
     if (!entry.starts_with("160000 ")) {
@@ -147,31 +175,51 @@ std::optional<Project> Checkout::at(const std::string& commit, const fs::path& p
   if (!patch.empty()) {
     apply(patch, folder_, original_.folder.lexically_relative(repository_));
   }
-  const std::vector<SourceFile> data = bring_ignored_files();
+  const Strings ignored = listed_by_git(repository_, {"ls-files", "-z", "--others", "--ignored",
+                                                      "--exclude-standard", "--directory"});
+  const std::vector<SourceFile> data = bring_untrackable_files(ignored);
   std::optional<Project> project = open();
-  if (project) {
-    project->sources.files.insert(project->sources.files.end(), data.begin(), data.end());
+  if (!project) {
+    return project;
+  }
+  project->sources.files.insert(project->sources.files.end(), data.begin(), data.end());
+  // Only a path that the user names leads to these, so they come after the sources are listed.
+  for (const SourceFile& file : data) {
+    link_to_original((original_.sources.root / file.path).lexically_relative(repository_));
+  }
+  for (const std::string& path : ignored) {
+    link_to_original(path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
   }
   return project;
 }
 
-// Generated scripts and downloaded data belong to no commit, and every commit needs them.
-std::vector<SourceFile> Checkout::bring_ignored_files() const {
+bool Checkout::can_add(const fs::path& relative) const {
+  return !fs::exists(fs::symlink_status(folder_ / relative)) &&
+         PathResolver().resolve(folder_ / relative).links.empty();
+}
+
+void Checkout::link_to_original(const fs::path& relative) const {
+  if (std::error_code no_folder; can_add(relative)) {
+    fs::create_symlink(repository_ / relative, folder_ / relative, no_folder);
+  }
+}
+
+// Generated scripts, downloaded data and empty folders belong to no commit, and every commit needs
+// them.
+std::vector<SourceFile> Checkout::bring_untrackable_files(const Strings& ignored) const {
   std::vector<SourceFile> data;
-  const Strings ignored = words(ask_git(repository_, {"ls-files", "-z", "--others", "--ignored",
-                                                      "--exclude-standard", "--directory"})
-                                    .value_or(""),
-                                {"\0", 1});
   for (const SourceFile& file : original_.sources.files) {
     const fs::path from = original_.sources.root / file.path;
     const fs::path relative = from.lexically_relative(repository_);
     const auto covers = [&](const std::string& path) { return is_inside(relative, path); };
-    if (file.type != fs::file_type::directory &&
-        std::any_of(ignored.begin(), ignored.end(), covers)) {
+    if (std::error_code in_the_way; file.type == fs::file_type::directory) {
+      if (fs::is_empty(from, in_the_way) && can_add(relative)) {
+        fs::create_directories(folder_ / relative, in_the_way);
+      }
+    } else if (std::any_of(ignored.begin(), ignored.end(), covers) && can_add(relative)) {
       fs::create_directories((folder_ / relative).parent_path());
       if (file.shared_origin.empty()) {
-        fs::copy(from, folder_ / relative,
-                 fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
+        fs::copy(from, folder_ / relative, fs::copy_options::copy_symlinks);
       } else {
         data.push_back(file);
       }
@@ -185,7 +233,7 @@ std::optional<Project> Checkout::open() const {
     return (folder_ / path.lexically_relative(repository_)).lexically_normal();
   };
   ProjectChoice choice = original_.choice;
-  choice.original_root = repository_;
+  choice.stand_in = {repository_, folder_};
   std::transform(choice.paths.begin(), choice.paths.end(), choice.paths.begin(), moved);
   std::erase_if(choice.paths, [](const fs::path& path) { return !fs::exists(path); });
   if (is_inside(choice.settings_file, repository_) && fs::exists(moved(choice.settings_file))) {

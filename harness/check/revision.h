@@ -28,7 +28,10 @@ class Checkout {
 
  private:
   // Gives the large ones, which are not copied here.
-  std::vector<SourceFile> bring_ignored_files() const;
+  std::vector<SourceFile> bring_untrackable_files(const Strings& ignored) const;
+  // False if something is there, or a link of the commit's would lead the file elsewhere.
+  bool can_add(const fs::path& relative) const;
+  void link_to_original(const fs::path& relative) const;
   std::optional<Project> open() const;
 
   const Project& original_;

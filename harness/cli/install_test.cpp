@@ -61,6 +61,22 @@ archmatrix_add_tests(TARGETS mips ARGS --diagnose 0))");
   EXPECT_THAT(shell(ctest), testing::ContainsRegex("100% tests passed.* out of 1\n"));
 }
 
+TEST_F(Installed, AChosenProgramHoldsAndAToolchainFileStartsNoRunWithinARun) {
+  write("toolchain.cmake", "");
+  write_tests(R"(
+find_program(TOOL true)
+add_test(NAME tool COMMAND ${TOOL})
+find_package(archmatrix REQUIRED)
+archmatrix_add_tests(TARGETS host ARGS --diagnose 0 $<$<BOOL:$ENV{INNER}>:--stop-here>))");
+  shell(
+      "cmake -GNinja -B ../build --toolchain toolchain.cmake -DTOOL=/usr/bin/false "
+      "-DCMAKE_PREFIX_PATH=" +
+      shell_quote(install()));
+  const std::string output = shell("INNER=1 ctest --test-dir ../build -L host -V || true");
+  EXPECT_THAT(output, HasSubstr("tool fails on host"));
+  EXPECT_THAT(output, Not(HasSubstr("archmatrix.host fails")));
+}
+
 // Each file on the page is a code block after a paragraph that opens with the file's name.
 TEST_F(Installed, RunsTheOwnAllocatorPageAsWritten) {
   const std::string page = read_file(repository() / "docs/own-allocator.md");

@@ -1,5 +1,6 @@
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -49,7 +50,10 @@ std::string compiler_variables() {
     }
   }
   std::sort(found.begin(), found.end());
-  std::string text;
+  // The mask decides the modes of the outputs.
+  const mode_t mask = umask(0);
+  umask(mask);
+  std::string text = std::to_string(mask) + '\0';
   for (const std::string& variable : found) {
     text += variable + '\0';
   }

@@ -32,11 +32,12 @@ Verdict judge_serial_harness(const std::string& entry, const Completion& complet
 // One folder of the project, and those that its `make check` goes down into.
 class AutomakeFolder {
  public:
-  AutomakeFolder(const Workspace& workspace, const fs::path& folder, Build& built)
+  AutomakeFolder(const Workspace& workspace, const fs::path& folder, MakeCall make, Build& built)
       : workspace_(workspace),
         folder_(folder),
+        make_(std::move(make)),
         built_(built),
-        rules_(read_make_rules(workspace, folder)) {}
+        rules_(read_make_rules(workspace, folder, make_)) {}
 
   void add_tests() {
     if (!is_standard()) {
@@ -47,6 +48,7 @@ class AutomakeFolder {
       }
       return;
     }
+    make_ = sub_make_of(workspace_, folder_, make_);
     const std::vector<Strings> values =
         expand({"$(SUBDIRS)", "$(TESTS)", "$(TEST_LOGS)", "$(BUILT_SOURCES)",
                 goals_in(rules_["check-am"].recipe)});
@@ -90,7 +92,7 @@ class AutomakeFolder {
   std::vector<Strings> expand(const Strings& expressions) const {
     const std::string rule = "archmatrix-show: ; $(info archmatrix|" + join(expressions, "|") + ")";
     const Completion completion = workspace_.step(
-        workspace_.command({"make", "--silent", "--eval=" + rule, "archmatrix-show"}, folder_));
+        workspace_.command(make_.with({"--silent", "--eval=" + rule, "archmatrix-show"}), folder_));
     const std::optional<Strings> line = Pattern("^archmatrix\\|(.*)$").match(completion.output);
     if (!line) {
       throw Error("cannot read the makefile in {}: {}", folder_.string(),
@@ -142,7 +144,7 @@ class AutomakeFolder {
       if (subfolder == ".") {
         reach("check-am");
       } else if (fs::is_directory(folder_ / subfolder)) {
-        AutomakeFolder(workspace_, folder_ / subfolder, built_).add_tests();
+        AutomakeFolder(workspace_, folder_ / subfolder, make_, built_).add_tests();
       }
     }
     reach("check-am");
@@ -155,7 +157,7 @@ class AutomakeFolder {
     Strings products = goals_;
     std::erase_if(products, is_test);
     if (!products.empty()) {
-      make_in_parallel(workspace_, folder_, products, built_);
+      make_in_parallel(workspace_, folder_, make_.with(products), built_);
     }
     reached_.insert(products.begin(), products.end());
     for (const std::string& goal : goals_) {
@@ -183,7 +185,7 @@ class AutomakeFolder {
   }
 
   void add_target(const std::string& name, const std::string& target) {
-    add(opaque_test(name_of(name), {"make", "--keep-going", target}, folder_, built_));
+    add(opaque_test(name_of(name), make_.with({"--keep-going", target}), folder_, built_));
   }
 
   void add_entries() {
@@ -193,18 +195,20 @@ class AutomakeFolder {
       if (logs_.size() == entries_.size()) {
         run_through_driver(logs_[index], test);
       } else {
-        test.command = {"make", "--silent", "check-TESTS", "TESTS=" + entry};
+        test.command = make_.with({"--silent", "check-TESTS", "TESTS=" + entry});
         test.judge = std::bind_front(judge_serial_harness, entry);
       }
       if (!fs::exists(folder_ / entry)) {
-        test.unbuilt = failure_of(workspace_.step(workspace_.command({"make", entry}, folder_)));
+        test.unbuilt =
+            failure_of(workspace_.step(workspace_.command(make_.with({entry}), folder_)));
       }
       add(test);
     }
   }
 
   void run_through_driver(const std::string& log, TestCase& test) {
-    test.command = {"sh", "-c", R"(rm -f "$0" "${0%.log}.trs" && exec make --silent "$0")", log};
+    test.command = {"sh", "-c", R"(rm -f "$0" "${0%.log}.trs" && exec "$@")", log};
+    append(test.command, make_.with({"--silent", log}));
     test.judge = std::bind_front(judge_by_results, folder_ / log);
     // This is how a makefile says that one test needs another to have run.
     for (const std::string& prerequisite : rules_[log].prerequisites) {
@@ -218,6 +222,7 @@ class AutomakeFolder {
 
   const Workspace& workspace_;
   fs::path folder_;
+  MakeCall make_;
   Build& built_;
   MakeRules rules_;
   Strings subfolders_;
@@ -231,16 +236,16 @@ class AutomakeFolder {
 }  // namespace
 
 void add_automake_tests(const Workspace& workspace, Build& built) {
-  AutomakeFolder(workspace, workspace.source, built).add_tests();
+  AutomakeFolder(workspace, workspace.source, {}, built).add_tests();
   built.hint = "no Makefile.am lists any TESTS";
 }
 
-void make_in_parallel(const Workspace& workspace, const fs::path& folder, const Strings& goals,
+void make_in_parallel(const Workspace& workspace, const fs::path& folder, const Strings& command,
                       Build& built) {
   std::optional<BuildFailure> failure;
   for (const int jobs : std::set<int, std::greater<>>{workspace.cores, 1}) {
-    Strings make{"make", "--keep-going", fmt::format("--jobs={}", jobs)};
-    append(make, goals);
+    Strings make = command;
+    append(make, {"--keep-going", fmt::format("--jobs={}", jobs)});
     failure = failure_of(workspace.step(workspace.command(make, folder)));
     if (!failure) {
       return;

@@ -10,7 +10,7 @@ namespace archmatrix {
 void add_automake_tests(const Workspace& workspace, Build& built);
 
 // Runs make side by side. If that fails, the verdict is that of make as it runs by default.
-void make_in_parallel(const Workspace& workspace, const fs::path& folder, const Strings& goals,
+void make_in_parallel(const Workspace& workspace, const fs::path& folder, const Strings& command,
                       Build& built);
 
 }  // namespace archmatrix

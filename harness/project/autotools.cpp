@@ -43,7 +43,7 @@ Build build_with_autotools(const Workspace& workspace) {
   remove_generated_sources(workspace, {});
   if (fs::exists(workspace.source / "Makefile.am") ||
       fs::exists(workspace.source / "GNUmakefile.am")) {
-    make_in_parallel(workspace, workspace.source, {}, built);
+    make_in_parallel(workspace, workspace.source, {"make"}, built);
     add_automake_tests(workspace, built);
   } else {
     built.failure =

@@ -107,6 +107,9 @@ Environment Workspace::environment() const {
   for (const auto& [name, value] : project.settings.environment) {
     variables[name] = name == "PATH" ? (toolchain.folder / "bin").string() + ":" + value : value;
   }
+  for (auto& [name, value] : variables) {
+    value = project.choice.stand_in.redirect(value);
+  }
   return variables;
 }
 

@@ -116,7 +116,7 @@ Build BuiltProject::configure_and_build() {
         return build;
       }
     } catch (const BuildMustRestart&) {
-      // The tree is as it was configured.
+      // The tree has been put back.
     }
   }
 }

@@ -20,9 +20,11 @@ class BuiltProject {
   std::string with_user_paths(const std::string& text) const;
   fs::path mirror_root() const { return workspace_.folder / kSourceCopy; }
 
-  // Whether data that targets share has been written to. If so, what was found with this tree may
-  // be another target's doing, and the next tree will have its own copy.
-  bool has_spoilt_shared_data() const { return tree_.mirror().stop_sharing_written_files(); }
+  // Whether data that targets share has been written to, or refused. If so, what was found with
+  // this tree may be the sharing's doing, and the next tree will have its own copy.
+  bool has_unfit_shared_data(const std::vector<fs::path>& failure_logs) const {
+    return tree_.mirror().stop_sharing_unfit_files(failure_logs);
+  }
 
  private:
   Build configure_and_build();

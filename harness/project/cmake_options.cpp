@@ -43,9 +43,10 @@ bool can_carry_over(const std::string& name, const CMakeEntry& entry, const std:
   if (name.ends_with("_FLAGS_DEBUG") && entry.value == "-g") {
     return false;
   }
+  static const Pattern host_library("^(/usr(/local)?)?/(lib(32|64)?|include)(/|$)");
   const bool is_path = entry.type.ends_with("PATH") && !entry.is_from_command_line;
-  return !(is_path &&
-           (entry.is_advanced || (is_system_path(entry.value) && name != "CMAKE_INSTALL_PREFIX")));
+  return !(is_path && ((entry.is_advanced && name.starts_with("CMAKE_")) ||
+                       host_library.found_in(entry.value)));
 }
 
 CMakeCache configure_on_host(const ProjectChoice& choice) {
@@ -88,9 +89,10 @@ ProjectChoice with_options_of(const fs::path& build_folder, ProjectChoice choice
     std::erase_if(theirs, [&](const auto& item) {
       const auto& [name, entry] = item;
       const auto fresh = ours.find(name);
-      // A default may name the sources, of which ours are a copy.
+      // A default may name one of our wrappers, or the sources, of which ours are a copy.
       const bool differs =
           fresh != ours.end() && fresh->second.value != entry.value &&
+          !(is_system_path(entry.value) && is_inside(fresh->second.value, cache_folder())) &&
           !(entry.value.starts_with(root) &&
             fresh->second.value.ends_with(kSourceCopy + entry.value.substr(root.size())));
       if (entry.is_from_command_line || differs) {

@@ -88,6 +88,22 @@ test "$(wc -l < data/file) $(cat data/new up/neighbour beside/../neighbour | xar
   EXPECT_EQ(shell("cat data/* ../library/file"), "precious\nprecious\n");
 }
 
+TEST_F(SourceCopy, ALinkBackFromAFolderTooLargeToCopyLeadsIntoTheCopy) {
+  write("settings/mine", "precious");
+  shell(
+      "mkdir -p ../large/deep; truncate -s 70M ../large/data; ln -s ../large large; "
+      "ln -s \"$PWD/settings\" ../large/deep/back");
+  const std::string script =
+      "test -s large/data && : > large/deep/back/mine && ! test -s settings/mine";
+  EXPECT_EQ(run_script(script).exit_code, 0);
+  EXPECT_EQ(read_file(project / "settings/mine"), "precious");
+}
+
+TEST_F(SourceCopy, AToolThatRefusesHardLinksGetsItsOwnData) {
+  shell("head -c 9M /dev/zero > large");
+  EXPECT_EQ(run_script("gzip large", "host,host-64k").exit_code, 0);
+}
+
 TEST_F(SourceCopy, KeepsModes) {
   shell(
       "echo > fixed; chmod 444 fixed; echo > key; mkdir closed; echo > closed/file; chmod 555 "

@@ -103,6 +103,7 @@ void IncrementalBuild::prepare() {
 
 void IncrementalBuild::start_afresh(const Snapshot& now, const Changes& changed_sources) {
   is_current_ = false;
+  has_old_notes_ = false;
   kept_edges_ = 0;
   tree_.reset(now, changed_sources);
   record_.configuration.start = file_time_now(record_.table.path_of(""));
@@ -135,6 +136,7 @@ void IncrementalBuild::undo(std::vector<bool> marked, Changes changes, Changes f
             .owed = build_.owed,
             .rerun = build_.rerun};
   kept_edges_ = build_.edges.size();
+  has_old_notes_ = true;
   for (const auto& [name, extent] : changes.paths()) {
     files.add(name);
   }
@@ -216,6 +218,12 @@ Completion IncrementalBuild::run(const Command& command, Division division) {
     record_ninja(traces);
   } else {
     build_.commands.push_back(build_step_of(traces.front(), record_.table));
+  }
+  // What Ninja has noted of earlier builds can close a cycle that a clean build does not have.
+  if (division == Division::kNinjaEdges && has_old_notes_ && !completion.succeeded() &&
+      mentions(completion.output, "dependency cycle: ")) {
+    start_afresh(tree_.snapshot(), {});
+    throw BuildMustRestart{};
   }
   has_failed_ = has_failed_ || !completion.succeeded();
   build_.transcript.emplace_back(identity, completion.output);

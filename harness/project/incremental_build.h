@@ -79,6 +79,7 @@ class IncrementalBuild {
   bool is_current_ = false;
   // The first of the edges were kept from before this round.
   size_t kept_edges_ = 0;
+  bool has_old_notes_ = false;  // Ninja's, of what each edge included
   Changes undone_;
   // What failed edges tried to write, perhaps in vain because it was already there.
   Changes attempted_;

@@ -117,6 +117,27 @@ add_test(t t))");
   EXPECT_EQ(verdict(), "pass");
 }
 
+TEST_F(Rebuilding, TwinHeadersAreOneOnlyWhileTheirTimesAgree) {
+  shell("echo '#pragma once\nint zero = 0;' | tee a.h > b.h; touch -d 2020-01-01 a.h b.h");
+  write_returning("t.c", "#include \"a.h\"\n#include \"b.h\"", "zero");
+  write_tests("add_executable(t t.c)\nadd_test(t t)");
+  EXPECT_EQ(verdict(), "pass");
+  shell("touch b.h");
+  EXPECT_EQ(verdict(), "build-error");
+}
+
+TEST_F(Rebuilding, AHeaderThatComesTooLateFailsItsProgramAsInACleanBuild) {
+  write_returning("t.c", "", "0");
+  write_tests(R"(add_executable(t t.c)
+target_include_directories(t PRIVATE ${CMAKE_BINARY_DIR})
+add_test(t t)
+add_custom_command(OUTPUT late.h COMMAND touch late.h DEPENDS t)
+add_custom_target(late ALL DEPENDS late.h))");
+  EXPECT_EQ(verdict(), "pass");
+  write_returning("t.c", "#include <late.h>", "0");
+  EXPECT_EQ(verdicts(), (Cells{{"t", "build-error"}}));
+}
+
 TEST_F(Rebuilding, AnAnswerInCMakesCacheIsAskedAgain) {
   write("probe.c", "int main(void) { return 0; }\n");
   write_tests(R"(

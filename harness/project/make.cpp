@@ -46,16 +46,50 @@ Build build_with_make(const Workspace& workspace) {
 
 }  // namespace
 
+Strings MakeCall::with(const Strings& more_arguments) const {
+  Strings command(exported.empty() ? 0 : 1, "env");
+  for (const auto& [name, value] : exported) {
+    command.push_back(fmt::format("{}={}", name, value));
+  }
+  command.emplace_back("make");
+  append(command, arguments);
+  append(command, more_arguments);
+  return command;
+}
+
+MakeCall sub_make_of(const Workspace& workspace, const fs::path& folder, MakeCall call) {
+  const std::string script = R"(env -0; printf 'archmatrix-part\0'; exec "$@")";
+  const std::string rule = R"(archmatrix-show: ; @printf '\0archmatrix-part\0'; env -0; )"
+                           R"(printf '%s\0' archmatrix-part $(AM_MAKEFLAGS) archmatrix-part)";
+  Strings command{"sh", "-c", script, "sh"};
+  append(command, call.with({"--eval=" + rule, "archmatrix-show"}));
+  // The environment before, make's own talk, the environment after, and the arguments.
+  std::vector<Strings> parts(1);
+  for (const std::string& word :
+       words(workspace.step(workspace.command(command, folder)).output, {"\0", 1})) {
+    if (word == "archmatrix-part") {
+      parts.emplace_back();
+    } else {
+      parts.back().push_back(word);
+    }
+  }
+  parts.resize(4);
+  static const Pattern of_make("^(GNU)?(MAKE(FLAGS|LEVEL|OVERRIDES|_[A-Z]+)|MFLAGS)$");
+  const Environment before = parse_environment(parts[0]);
+  for (const auto& [name, value] : significant_environment(parse_environment(parts[2]))) {
+    if (!of_make.found_in(name) && (!before.contains(name) || before.at(name) != value)) {
+      call.exported[name] = value;
+    }
+  }
+  append(call.arguments, parts[3]);
+  return call;
+}
+
 MakeRules read_make_rules(const Workspace& workspace, const fs::path& folder,
-                          const Strings& variables) {
+                          const MakeCall& call) {
   // Asking about a goal of our own prints the rules without running any.
-  Strings make{"make",
-               "--print-data-base",
-               "--question",
-               "--no-builtin-rules",
-               "--eval=archmatrix-nothing:",
-               "archmatrix-nothing"};
-  append(make, variables);
+  const Strings make = call.with({"--print-data-base", "--question", "--no-builtin-rules",
+                                  "--eval=archmatrix-nothing:", "archmatrix-nothing"});
   const std::string listing = workspace.step(workspace.command(make, folder)).output;
   static const Pattern assignment("^ *[^ =]+ *[:+?!]*= ");
   MakeRules rules;
@@ -94,7 +128,7 @@ void remove_generated_sources(const Workspace& workspace, const Strings& variabl
          folder = folder.parent_path()) {
       if (!rules.contains(folder)) {
         rules[folder] =
-            has_makefile(folder) ? read_make_rules(workspace, folder, variables) : MakeRules();
+            has_makefile(folder) ? read_make_rules(workspace, folder, {variables}) : MakeRules();
       }
       if (const auto rule = rules[folder].find(copy.lexically_relative(folder));
           rule != rules[folder].end() && !rule->second.recipe.empty() &&
@@ -126,7 +160,7 @@ TestCase opaque_test(const std::string& name, const Strings& command, const fs::
 }
 
 void add_check_target(const Workspace& workspace, const Strings& variables, Build& build) {
-  MakeRules rules = read_make_rules(workspace, workspace.source, variables);
+  MakeRules rules = read_make_rules(workspace, workspace.source, {variables});
   for (const std::string target : {"check", "test", "tests"}) {
     if (!rules[target].recipe.empty() || !rules[target].prerequisites.empty()) {
       Strings command{"make", "--keep-going", target};

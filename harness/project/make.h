@@ -5,6 +5,14 @@
 
 namespace archmatrix {
 
+// A start of make, with what the makefiles above it pass down.
+struct MakeCall {
+  Strings arguments = {};
+  Environment exported = {};
+
+  Strings with(const Strings& more_arguments) const;
+};
+
 struct MakeRule {
   Strings prerequisites;
   std::string recipe;
@@ -13,8 +21,10 @@ struct MakeRule {
 using MakeRules = std::map<std::string, MakeRule>;
 
 // The explicit rules of the folder's makefile, as make has read them.
-MakeRules read_make_rules(const Workspace& workspace, const fs::path& folder,
-                          const Strings& variables = {});
+MakeRules read_make_rules(const Workspace& workspace, const fs::path& folder, const MakeCall& call);
+
+// How an Automake makefile, itself started by `call`, starts make again.
+MakeCall sub_make_of(const Workspace& workspace, const fs::path& folder, MakeCall call);
 
 // Removes from the copy the code and settings that the user's own `make` generated, for the host.
 void remove_generated_sources(const Workspace& workspace, const Strings& variables);

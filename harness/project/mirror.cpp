@@ -149,8 +149,17 @@ void Mirror::link_shared(const SourceFile& file, const fs::path& to) const {
   fs::create_hard_link(folder / "data", to);
 }
 
-bool Mirror::stop_sharing_written_files() const {
-  std::set<std::string> written;
+bool Mirror::stop_sharing_unfit_files(const std::vector<fs::path>& failure_logs) const {
+  if (std::none_of(files_.begin(), files_.end(),
+                   [&](const auto& file) { return is_shared(*file.second); })) {
+    return false;
+  }
+  // gzip ends at the first such file, and a test may have many.
+  static const Pattern refusal("other links?|more than one hard link");
+  const bool is_refused =
+      std::any_of(failure_logs.begin(), failure_logs.end(),
+                  [](const fs::path& log) { return refusal.found_in(read_file_or_empty(log)); });
+  std::set<std::string> unfit;
   for (const auto& [name, file] : files_) {
     if (!is_shared(*file) || !copies_.contains(name)) {
       continue;
@@ -158,17 +167,17 @@ bool Mirror::stop_sharing_written_files() const {
     const std::string now = content_version(workspace_ / name);
     const Strings then = words(copies_.at(name).version);
     // A file that was replaced has another inode, and the shared one is unharmed.
-    if (now != copies_.at(name).version && now != kAbsent &&
-        words(now + " -").at(1) == then.at(1)) {
-      written.insert(file->path);
+    if (is_refused || (now != copies_.at(name).version && now != kAbsent &&
+                       words(now + " -").at(1) == then.at(1))) {
+      unfit.insert(file->path);
     }
   }
-  if (written.empty()) {
+  if (unfit.empty()) {
     return false;
   }
   const CacheEntry entry(shared_entry_);
-  written.merge(unshared_in(entry.folder()));
-  write_file(entry.folder() / kUnsharedList, join({written.begin(), written.end()}, {"\0", 1}));
+  unfit.merge(unshared_in(entry.folder()));
+  write_file(entry.folder() / kUnsharedList, join({unfit.begin(), unfit.end()}, {"\0", 1}));
   return true;
 }
 

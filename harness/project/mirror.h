@@ -32,9 +32,10 @@ class Mirror {
   std::string copy(const std::string& name);
   std::string history_version() const;
 
-  // Finds the shared files that were written to, and sees to it that each target gets its own copy
-  // from now on. True if there were any: other targets may have written them.
-  bool stop_sharing_written_files() const;
+  // Finds the shared files that were written to, or all if a tool in a failure's log has refused a
+  // hard link, as gzip does. Each target gets its own copy of them from now on. True if there
+  // were any.
+  bool stop_sharing_unfit_files(const std::vector<fs::path>& failure_logs) const;
 
  private:
   std::string original_of(const SourceFile& file) const;

@@ -146,6 +146,24 @@ check-local:
       << output;
 }
 
+TEST_F(OwnRunner, WhatAnAutomakeFolderPassesDownArrives) {
+  write_automake("SUBDIRS = sub\nAM_MAKEFLAGS = MORE='-DCODE=0 -g'\nexport WORD = two words\n",
+                 "sub/Makefile");
+  write("sub/Makefile.am", "AM_CPPFLAGS = $(MORE)\ncheck_PROGRAMS = code\nTESTS = code told\n");
+  write("sub/code.c", "int main(void) { return CODE; }\n");
+  write("sub/told", "#!/bin/sh\ntest \"$WORD, $MORE\" = 'two words, -DCODE=0 -g'\n");
+  shell("chmod +x sub/told");
+  EXPECT_EQ(column(), (Cells{{"sub/code", "pass"}, {"sub/told", "pass"}})) << output;
+}
+
+TEST_F(OwnRunner, ALooseFilesFlagsAreRelativeToTheCurrentFolder) {
+  write("include/code.h", "#define CODE 0\n");
+  write("tests/code.c", "int main(void) { return CODE; }\n#include <more.h>\n");
+  write("other/more.h", "");
+  EXPECT_EQ(column("host", {"tests/code.c", "--", "-Iother", "-include", "include/code.h"}),
+            (Cells{{"code", "pass"}}));
+}
+
 TEST_F(OwnRunner, ACheckThatIsOnlyDeclaredPhonyIsNotTheTest) {
   write("Makefile", "all: bad\ntest: bad\n\t./bad\n.PHONY: all check test\n");
   EXPECT_EQ(column(), (Cells{{"make test", "fail"}}));

@@ -2,6 +2,7 @@
 
 #include "harness/project/build_system.h"
 #include "harness/project/compiler_choice.h"
+#include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
 #include "harness/targets/test_libraries.h"
@@ -33,6 +34,14 @@ ProjectChoice resolved(ProjectChoice choice) {
   }
   if (!choice.suites && choice.paths.empty()) {
     choice.paths = {fs::current_path()};
+  }
+  // Loose files are compiled elsewhere, and their flags are written for the current folder.
+  for (std::string& argument : choice.build_arguments) {
+    const size_t start = argument.starts_with("-I") || argument.starts_with("-L") ? 2 : 0;
+    if (std::error_code absent;
+        names_loose_files(choice) && fs::exists(argument.substr(start), absent)) {
+      argument.replace(start, argument.npos, fs::canonical(argument.substr(start)).native());
+    }
   }
   if (!choice.settings_file.empty()) {
     choice.settings_file = fs::absolute(choice.settings_file);
@@ -68,9 +77,27 @@ std::string text_of_build_files(const Project& project) {
 
 }  // namespace
 
+std::string StandIn::redirect(std::string text) const {
+  const std::string& root = original.native();
+  for (size_t at = text.rfind(root); !root.empty() && at != text.npos;
+       at = at == 0 ? text.npos : text.rfind(root, at - 1)) {
+    const size_t end = at + root.size();
+    const std::string rest = text.substr(end, text.find_first_of(":;,=\"' \t\n", end) - end);
+    if (std::error_code absent; (rest.empty() || rest.starts_with('/')) &&
+                                !is_inside(root + rest, cache_folder()) &&
+                                fs::exists(checkout.native() + rest, absent)) {
+      text.replace(at, root.size(), checkout.native());
+    }
+  }
+  return text;
+}
+
 Strings Project::build_arguments() const {
   Strings arguments = settings.build_arguments;
   append(arguments, choice.build_arguments);
+  for (std::string& argument : arguments) {
+    argument = choice.stand_in.redirect(argument);
+  }
   return with_wrapped_compilers(arguments);
 }
 
@@ -107,7 +134,7 @@ Project open_project(const ProjectChoice& choice) {
   if (project.loose_files.empty()) {
     const fs::path root = choice.suites ? project.folder : enclosing_repository(project.folder);
     project.sources = list_sources({root, project.folder, project.build_system->builds_in_source,
-                                    project.settings.exclude, choice.original_root});
+                                    project.settings.exclude, choice.stand_in.original});
   }
   const std::string build_files = text_of_build_files(project);
   project.asks_for_file_times =

@@ -12,6 +12,15 @@ struct BuildSystem;
 // With this build argument, the bundled suites are their benchmarks in place of their tests.
 constexpr const char* kSuiteBenchmarks = "-DARCHMATRIX_BENCHMARKS=ON";
 
+// A checkout that stands for the user's own work tree.
+struct StandIn {
+  fs::path original;
+  fs::path checkout;
+
+  // An argument or a variable's value, with each path into the work tree led into the checkout.
+  std::string redirect(std::string text) const;
+};
+
 // How the command line names a project.
 struct ProjectChoice {
   std::vector<fs::path> paths;
@@ -20,8 +29,8 @@ struct ProjectChoice {
   Strings build_arguments;
   // Nothing that an earlier run built is used.
   bool is_clean = false;
-  // The user's own work tree, if the paths are in a checkout that stands for it.
-  fs::path original_root = {};
+  // Set if the paths are in a checkout of ours.
+  StandIn stand_in = {};
 };
 
 struct Project {

@@ -10,6 +10,7 @@ namespace {
 // Past either, what a link leads to is data rather than sources, and is used where it is.
 constexpr size_t kMostFilesToBring = 10'000;
 constexpr uintmax_t kMostBytesToBring = 64 << 20;
+constexpr size_t kMostFilesToSearch = 500'000;
 
 class LinkRedirector {
  public:
@@ -23,8 +24,8 @@ class LinkRedirector {
   void redirect(SourceFile& link, const fs::path& path, bool may_bring) {
     const fs::path text = fs::is_symlink(path) ? fs::read_symlink(path) : path;
     const fs::path folder = fs::path(link.name_in_copy()).parent_path();
-    const ResolvedPath resolved = resolver_.resolve(path);
-    const fs::path destination = resolved.path + resolved.rest;
+    // A checkout's links out of the tree are relative to the tree that it stands for.
+    const fs::path destination = destination_of((roots_.back() / link.path).parent_path() / text);
     const fs::path within = (fs::path(link.path).parent_path() / text).lexically_normal();
     if (within.is_relative() && *within.begin() != "..") {
       link.link = text;
@@ -50,9 +51,34 @@ class LinkRedirector {
   }
 
  private:
-  bool holds_a_root(const fs::path& folder) const {
-    return std::any_of(roots_.begin(), roots_.end(),
+  fs::path destination_of(const fs::path& path) {
+    const ResolvedPath resolved = resolver_.resolve(path);
+    return resolved.path + resolved.rest;
+  }
+
+  bool leads_to_a_root(const fs::path& folder) const {
+    return ways_back_.contains(folder) ||
+           std::any_of(roots_.begin(), roots_.end(),
                        [&](const fs::path& root) { return is_inside(root, folder); });
+  }
+
+  // Searches a folder that is too large to bring for links into the sources.
+  void find_ways_back(const fs::path& folder) {
+    std::error_code problem;
+    fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
+                                           problem);
+    for (size_t seen = 0; entry != fs::end(entry) && seen < kMostFilesToSearch;
+         entry.increment(problem), ++seen) {
+      const fs::path destination = entry->is_symlink(problem) ? destination_of(*entry) : "";
+      if (!destination.empty() &&
+          std::any_of(roots_.begin(), roots_.end(), [&](const fs::path& root) {
+            return is_inside(destination, root) || is_inside(root, destination);
+          })) {
+        for (fs::path way = entry->path(); way != folder; way = way.parent_path()) {
+          ways_back_.insert(way.parent_path());
+        }
+      }
+    }
   }
 
   std::optional<fs::path> copy_of(const fs::path& destination, bool may_bring) {
@@ -61,10 +87,13 @@ class LinkRedirector {
         return (kSourceCopy / destination.lexically_relative(root)).lexically_normal();
       }
     }
-    if (destination != "/" && holds_a_root(destination)) {
+    const bool is_brought = !leads_to_a_root(destination) &&
+                            (brought_.contains(destination) || (may_bring && bring(destination)));
+    if (!is_brought) {
+      if (destination == "/" || !leads_to_a_root(destination)) {
+        return std::nullopt;
+      }
       add_links_to_entries(destination);
-    } else if (!brought_.contains(destination) && !(may_bring && bring(destination))) {
-      return std::nullopt;
     }
     return kOutsideCopy + destination.native();
   }
@@ -83,6 +112,7 @@ class LinkRedirector {
     std::vector<SourceFile> files;
     uintmax_t bytes = 0;
     if (!list(destination, files, bytes) || files.empty()) {
+      find_ways_back(destination);
       return false;
     }
     add_folder(destination.parent_path());
@@ -135,7 +165,7 @@ class LinkRedirector {
     add_folder(folder);
     for (const fs::path& entry : entries_of(folder)) {
       const bool is_root = std::count(roots_.begin(), roots_.end(), entry) != 0;
-      if (!is_root && holds_a_root(entry)) {
+      if (!is_root && leads_to_a_root(entry)) {
         add_links_to_entries(entry);
       } else if (!outside_.contains(entry)) {
         SourceFile link{entry, fs::file_type::symlink, ""};
@@ -151,6 +181,7 @@ class LinkRedirector {
   std::set<fs::path> brought_;
   std::set<fs::path> parents_;
   std::set<fs::path> linked_;
+  std::set<fs::path> ways_back_;  // folders that hold a link into the sources
 };
 
 }  // namespace

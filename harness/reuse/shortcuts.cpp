@@ -51,8 +51,12 @@ Shortcuts::Shortcuts(Session& session, const BuiltProject& built, const fs::path
 }
 
 std::string Shortcuts::circumstances_of(const TestCase& test) const {
-  Strings parts{circumstances_, digest(test.command), test.folder,
-                std::to_string(test.timeout.value_or(Seconds(0)).count())};
+  // The test is already in its folder when the watcher starts.
+  std::error_code absent;
+  const fs::path folder = fs::canonical(test.folder, absent);
+  Strings parts{circumstances_,       digest(test.command),
+                test.folder,          folder,
+                file_version(folder), std::to_string(test.timeout.value_or(Seconds(0)).count())};
   add_properties(test, parts);
   return digest(parts);
 }

@@ -68,6 +68,17 @@ void note_build(Session& session, const BuiltProject& built, TargetResults& resu
   }
 }
 
+std::vector<fs::path> failure_logs_of(const TargetResults& results) {
+  std::vector<fs::path> logs{results.obstacle.value_or(Result{}).log,
+                             results.stray_failure.value_or(Result{}).log};
+  for (const Outcome& outcome : results.outcomes) {
+    if (is_failure(outcome.result.status)) {
+      logs.emplace_back(outcome.result.log);
+    }
+  }
+  return logs;
+}
+
 using Use = std::function<void(const BuiltProject&, TargetResults&)>;
 
 void build_and_use(Session& session, const Project& project, const BuildScope& scope,
@@ -78,12 +89,12 @@ void build_and_use(Session& session, const Project& project, const BuildScope& s
   const Toolchain toolchain = prepare_toolchain(target, project.needs);
   results.facts = toolchain.facts;
   observer.enters(target.name, "building");
-  // Each round that finds shared data written to leaves less of it shared.
+  // Each round that finds shared data unfit leaves less of it shared.
   for (const TargetResults blank = results; true; results = blank) {
     const BuiltProject built(project, toolchain, session.scheduler().cores(), scope);
     builder.reset();
     use(built, results);
-    if (!built.has_spoilt_shared_data() || interrupted()) {
+    if (!built.has_unfit_shared_data(failure_logs_of(results)) || interrupted()) {
       return;
     }
   }

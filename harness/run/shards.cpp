@@ -232,6 +232,12 @@ MergeNotes notes_before_run(const Project& project, const std::vector<Target>& w
                     {"build arguments", shell_line(project.build_arguments())},
                     {"project's folder", project.folder.lexically_relative(project.sources.root)}},
                    describe(project)};
+  Environment environment = current_environment();
+  for (const char* name : {"CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS"}) {
+    if (!environment[name].empty()) {
+      notes.terms[name] = environment[name];
+    }
+  }
   for (const Target& target : whole_run) {
     notes.targets.push_back(target.name);
   }

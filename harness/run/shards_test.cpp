@@ -102,6 +102,9 @@ TEST_F(Shards, OneOfAnotherRunOfTheSameCommitIsRefused) {
   make_old(unnamed[1]);
   expect_no_merge(unnamed, "more than 6 hours apart");
 
+  environment["CFLAGS"] = "-DNDEBUG";
+  expect_no_merge({unnamed[0], run_shards(2, arguments)[1]}, "differ in their CFLAGS");
+
   environment["GITHUB_RUN_ID"] = "1";
   const Strings first = run_shards(2, arguments);
   environment["GITHUB_RUN_ID"] = "2";

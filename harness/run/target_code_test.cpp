@@ -19,6 +19,7 @@ add_custom_target(host ALL COMMAND /usr/bin/gcc ${source} -o dynamic
 add_test(own ok)
 add_test(dynamic dynamic)
 add_test(static static)
+add_test(loaded sh -c "./ok && /lib64/ld-linux-x86-64.so.2 ./dynamic")
 add_test(before sh -c "./dynamic && ./ok")
 add_test(after sh -c "./ok && ./dynamic")
 add_test(NAME temporary COMMAND sh ${CMAKE_SOURCE_DIR}/temporary ${source})
@@ -28,6 +29,7 @@ add_test(copied_tool sh -c "cp /bin/true tool && ./tool && ./ok"))");
     EXPECT_EQ(result.column(target), (Cells{{"own", "pass"},
                                             {"dynamic", "error"},
                                             {"static", "error"},
+                                            {"loaded", "error"},
                                             {"before", "error"},
                                             {"after", "error"},
                                             {"temporary", "error"},

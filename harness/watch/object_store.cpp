@@ -17,6 +17,25 @@ int64_t milliseconds_now() {
   return duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
+// For `#pragma once`, GCC takes two files with the same content and the same time for one.
+void add_times_of_twins(InputTable& table, Inputs& inputs) {
+  std::map<std::string, std::set<std::string>> by_content;
+  for (const InputId id : inputs) {
+    if (const Input& input = table[id];
+        input.look == Look::kContent && input.state != kAbsent && !table.is_installed(input.path)) {
+      by_content[input.state.substr(input.state.find(' ') + 1)].insert(input.path);
+    }
+  }
+  for (const auto& [content, paths] : by_content) {
+    for (const std::string& path : paths) {
+      if (paths.size() > 1 && fs::is_regular_file(table.path_of(path))) {
+        inputs.push_back(
+            table.add({Look::kStatus, path, table.state_of(Look::kStatus, table.path_of(path))}));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::string ObjectStore::key_of(const Strings& request) {
@@ -65,6 +84,7 @@ void ObjectStore::remember(const std::string& key, const Trace& trace, const Str
     const Input& input = table_[id];
     return input.look == Look::kPresence && trace.written.contains(input.path);
   });
+  add_times_of_twins(table_, step.inputs);
   Compilation compilation{step.inputs, {}, printed, printed[0].size(), milliseconds_now()};
   for (const std::string& output : step.outputs) {
     compilation.outputs.push_back(keep(output));

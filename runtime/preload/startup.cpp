@@ -2,6 +2,7 @@
 #include "runtime/preload/startup.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -62,6 +63,11 @@ void find_next_symbols() {
 void announce_start() {
   char path[PATH_MAX];
   if (!read_link("/proc/self/exe", path, sizeof(path))) {
+    *stpncpy(path, program_invocation_name, sizeof(path) - 1) = '\0';
+  }
+  // Where the loader is run as a program, it is not the one that matters.
+  if (!is_guest() && after_prefix(base_name(path), "ld-linux") != nullptr &&
+      realpath(program_invocation_name, path) == nullptr) {
     *stpncpy(path, program_invocation_name, sizeof(path) - 1) = '\0';
   }
   write_start_record(is_guest() || has_lens_mark(path), path);
