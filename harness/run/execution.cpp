@@ -258,4 +258,17 @@ Result conclude(const TestCase& test, const Execution& execution, const std::str
   return {.status = Status::kFail, .reason = reason};
 }
 
+Result unstarted(const TestCase& test, const std::string& ctest_word) {
+  if (mentions(ctest_word, "Disabled")) {
+    return {.status = Status::kSkip, .reason = "the project disables this test"};
+  }
+  if (!ctest_word.starts_with("Not Run")) {
+    return {.status = Status::kError, .reason = "CTest could not start it: " + ctest_word};
+  }
+  if (test.properties.contains("FIXTURES_REQUIRED")) {
+    return {.reason = "a test that sets up its fixture failed"};
+  }
+  return {.reason = "CTest did not start it: a required file or its folder is missing"};
+}
+
 }  // namespace archmatrix

@@ -34,4 +34,7 @@ std::string log_of(const TestCase& test, const Execution& execution);
 // The result, given CTest's word on it: "Passed", "Skipped", "Failed ..." and so on.
 Result conclude(const TestCase& test, const Execution& execution, const std::string& ctest_word);
 
+// The result of a test that CTest did not start.
+Result unstarted(const TestCase& test, const std::string& ctest_word);
+
 }  // namespace archmatrix

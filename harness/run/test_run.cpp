@@ -7,8 +7,6 @@
 #include "harness/run/assemble.h"
 #include "harness/run/ctest_file.h"
 #include "harness/run/execution.h"
-#include "harness/run/ordering_search.h"
-#include "harness/run/repetition.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/trace/roll_call.h"
@@ -350,19 +348,6 @@ class TestRun {
     observer_.has_run(target_.name, outcome.name, shown.status);
   }
 
-  static Result unstarted(const TestCase& test, const std::string& ctest_word) {
-    if (mentions(ctest_word, "Disabled")) {
-      return {.status = Status::kSkip, .reason = "the project disables this test"};
-    }
-    if (!ctest_word.starts_with("Not Run")) {
-      return {.status = Status::kError, .reason = "CTest could not start it: " + ctest_word};
-    }
-    if (test.properties.contains("FIXTURES_REQUIRED")) {
-      return {.reason = "a test that sets up its fixture failed"};
-    }
-    return {.reason = "CTest did not start it: a required file or its folder is missing"};
-  }
-
   Session& session_;
   const BuiltProject& built_;
   const std::vector<TestCase>& tests_;
@@ -398,48 +383,17 @@ Seconds default_timeout(const Workspace& workspace, std::optional<Seconds> chose
       for_whole_suite ? usual * kTestsInASuite : usual));
 }
 
-std::vector<Outcome> run_tests(Session& session, const BuiltProject& built,
-                               const TestOptions& options, Observer& observer) {
-  OrderingSearch search(built, [&](const std::set<std::string>& names, const Trial& trial,
-                                   std::optional<Seconds> timeout) {
-    TestOptions again = options;
-    again.selection = {.names = names};
-    again.timeout = options.timeout ? options.timeout : timeout;
-    Observer silent;
-    return TestRun(session, built, again, trial, silent).run();
-  });
-  const int first_seed = options.seed.value_or(1);
-  Outcomes merged;
-  for (int round = 0; round < options.repeat && (round == 0 || !interrupted()); ++round) {
-    TestRun run(session, built, options, {first_seed + round}, observer);
-    if (run.selected_count() == 0) {
-      break;
-    }
-    if (round == 0) {
-      observer.will_run(built.workspace().toolchain.target.name,
-                        run.selected_count() * static_cast<size_t>(options.repeat));
-    }
-    Outcomes outcomes = run.run();
-    if (!options.before_start) {
-      search.judge(outcomes, first_seed + round);
-    }
-    for (auto& [index, outcome] : outcomes) {
-      if (const auto earlier = merged.find(index); earlier != merged.end()) {
-        add_repetition(earlier->second, std::move(outcome));
-      } else {
-        merged.emplace(index, std::move(outcome));
-      }
-    }
+Outcomes run_once(Session& session, const BuiltProject& built, const TestOptions& options,
+                  const Trial& trial, Observer& observer, size_t rounds_to_announce) {
+  TestRun run(session, built, options, trial, observer);
+  if (run.selected_count() == 0) {
+    return {};
   }
-  if (!options.seed || options.repeat == 1) {
-    search.widen(merged, first_seed + options.repeat);
+  if (rounds_to_announce > 0) {
+    observer.will_run(built.workspace().toolchain.target.name,
+                      run.selected_count() * rounds_to_announce);
   }
-  std::vector<Outcome> outcomes;
-  outcomes.reserve(merged.size());
-  for (auto& [index, outcome] : merged) {
-    outcomes.push_back(std::move(outcome));
-  }
-  return outcomes;
+  return run.run();
 }
 
 }  // namespace archmatrix

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "harness/project/built_project.h"
+#include "harness/run/ordering_search.h"
 #include "harness/run/outcome.h"
 #include "harness/run/selection.h"
 #include "harness/run/session.h"
@@ -44,5 +45,9 @@ Seconds default_timeout(const Workspace& workspace, std::optional<Seconds> chose
 // the rest are not-run.
 std::vector<Outcome> run_tests(Session& session, const BuiltProject& built,
                                const TestOptions& options, Observer& observer);
+
+// One round of them. The observer is told to expect that many rounds.
+Outcomes run_once(Session& session, const BuiltProject& built, const TestOptions& options,
+                  const Trial& trial, Observer& observer, size_t rounds_to_announce);
 
 }  // namespace archmatrix
