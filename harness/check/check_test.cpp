@@ -1,3 +1,4 @@
+#include "harness/project/project.h"
 #include "harness/testing/sandbox.h"
 
 namespace archmatrix {
@@ -50,6 +51,16 @@ add_test(variable sh -c "grep good $NAMED"))");
       changes(result, "host"),
       (Cells{{"surroundings", "regressed"}, {"argument", "regressed"}, {"variable", "regressed"}}))
       << result.output;
+}
+
+TEST_F(Check, OnlyWholePathsIntoTheWorkTreeLeadIntoACheckout) {
+  const StandIn stand_in{"/src", project};
+  const std::string there = project;
+  EXPECT_EQ(stand_in.redirect("-I/src -DA=/src/pool.c:/src"),
+            "-I" + there + " -DA=" + there + "/pool.c:" + there);
+  for (const char* other : {"/usr/src", "lib/src", "/src2", "/src/absent"}) {
+    EXPECT_EQ(stand_in.redirect(other), other);
+  }
 }
 
 TEST_F(Check, RunsATestWhoseFolderHasGone) {

@@ -188,6 +188,8 @@ class Differential : public Sandbox, public testing::WithParamInterface<std::tup
     const auto in_copy = [&](const std::string& script) {
       Command command{{"sh", "-c", script, "sh"}, scratch.path() / "own", environment};
       append(command.arguments, arguments_);
+      // Meson takes up ccache unasked, and ccache misses a new header that shadows an old one.
+      command.environment["CCACHE_DISABLE"] = "1";
       return archmatrix::run(command);
     };
     if (!in_copy(system_.build).succeeded()) {

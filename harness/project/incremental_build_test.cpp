@@ -117,6 +117,16 @@ add_test(t t))");
   EXPECT_EQ(verdict(), "pass");
 }
 
+TEST_F(Rebuilding, ANewHeaderMayShadowAnOldOne) {
+  write("second/code.h", "#define CODE 0\n");
+  write("first/other.h", "");
+  write_returning("t.c", "#include <code.h>", "CODE");
+  write("Makefile", "CFLAGS = -Ifirst -Isecond\nt:\ncheck: t\n\t./t\n");
+  EXPECT_EQ(verdict(), "pass");
+  write("first/code.h", "#define CODE 1\n");
+  EXPECT_EQ(verdict(), "fail");
+}
+
 TEST_F(Rebuilding, TwinHeadersAreOneOnlyWhileTheirTimesAgree) {
   shell("echo '#pragma once\nint zero = 0;' | tee a.h > b.h; touch -d 2020-01-01 a.h b.h");
   write_returning("t.c", "#include \"a.h\"\n#include \"b.h\"", "zero");

@@ -19,6 +19,21 @@ bool names_loose_files(const ProjectChoice& choice) {
          (choice.paths.size() == 1 && !fs::is_directory(choice.paths[0]));
 }
 
+// Loose files are compiled elsewhere, and their flags are written for the current folder.
+void make_paths_absolute(Strings& flags) {
+  static const Pattern takes_path("^-(I|L|isystem|iquote|idirafter|include|imacros)$");
+  for (size_t index = 0; index < flags.size(); ++index) {
+    std::string& flag = flags[index];
+    const size_t start = flag.starts_with("-I") || flag.starts_with("-L") ? 2 : 0;
+    const fs::path path = flag.substr(start);
+    const bool is_path =
+        start > 0 || path.has_extension() || (index > 0 && takes_path.found_in(flags[index - 1]));
+    if (std::error_code absent; is_path && fs::exists(path, absent)) {
+      flag.replace(start, flag.npos, fs::absolute(path).native());
+    }
+  }
+}
+
 ProjectChoice resolved(ProjectChoice choice) {
   if (choice.suites && !choice.paths.empty()) {
     throw Error("--suites runs the bundled suites, and takes no path");
@@ -35,13 +50,8 @@ ProjectChoice resolved(ProjectChoice choice) {
   if (!choice.suites && choice.paths.empty()) {
     choice.paths = {fs::current_path()};
   }
-  // Loose files are compiled elsewhere, and their flags are written for the current folder.
-  for (std::string& argument : choice.build_arguments) {
-    const size_t start = argument.starts_with("-I") || argument.starts_with("-L") ? 2 : 0;
-    if (std::error_code absent;
-        names_loose_files(choice) && fs::exists(argument.substr(start), absent)) {
-      argument.replace(start, argument.npos, fs::canonical(argument.substr(start)).native());
-    }
+  if (names_loose_files(choice)) {
+    make_paths_absolute(choice.build_arguments);
   }
   if (!choice.settings_file.empty()) {
     choice.settings_file = fs::absolute(choice.settings_file);
@@ -78,13 +88,17 @@ std::string text_of_build_files(const Project& project) {
 }  // namespace
 
 std::string StandIn::redirect(std::string text) const {
+  constexpr const char* kSeparators = ":;,=\"' \t\n";
+  static const Pattern option("^(-[a-zA-Z]+)?$");
   const std::string& root = original.native();
   for (size_t at = text.rfind(root); !root.empty() && at != text.npos;
        at = at == 0 ? text.npos : text.rfind(root, at - 1)) {
+    const size_t start = text.find_last_of(kSeparators, at) + 1;
     const size_t end = at + root.size();
-    const std::string rest = text.substr(end, text.find_first_of(":;,=\"' \t\n", end) - end);
-    if (std::error_code absent; (rest.empty() || rest.starts_with('/')) &&
-                                !is_inside(root + rest, cache_folder()) &&
+    const std::string rest = text.substr(end, text.find_first_of(kSeparators, end) - end);
+    const bool is_path = (start == at || option.found_in(text.substr(start, at - start))) &&
+                         (rest.empty() || rest.starts_with('/'));
+    if (std::error_code absent; is_path && !is_inside(root + rest, cache_folder()) &&
                                 fs::exists(checkout.native() + rest, absent)) {
       text.replace(at, root.size(), checkout.native());
     }
