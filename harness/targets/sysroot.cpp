@@ -4,6 +4,7 @@
 
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
+#include "harness/support/file_state.h"
 #include "harness/support/pattern.h"
 #include "harness/targets/mpi.h"
 #include "harness/targets/private_apt.h"
@@ -231,12 +232,14 @@ fs::path header_only_sysroot() {
   static const Strings listings = header_only_listings();
   Strings identities(listings.size());
   std::transform(listings.begin(), listings.end(), identities.begin(), file_identity);
+  // Debian adds a compiled main() to these headers; toolchains/packages builds that instead.
+  constexpr const char* kCatch2 = "/usr/include/catch2";
+  identities.push_back(file_version(kCatch2));
   return cached_folder("headers/" + digest(identities), [&](const fs::path& root) {
     for (const std::string& listing : listings) {
       expose(read_file(listing), root);
     }
-    // Debian adds a compiled main() to these headers; toolchains/packages builds that instead.
-    expose("/usr/include/catch2", root);
+    expose(kCatch2, root);
   });
 }
 
