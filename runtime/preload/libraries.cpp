@@ -121,7 +121,9 @@ void record_lens_libraries() {
     const char* name = library->l_name;
     char path[PATH_MAX];
     if (*name != '\0' && after_prefix(name, "/lib") == nullptr &&
-        after_prefix(name, "/usr/lib") == nullptr && realpath(name, path) != nullptr) {
+        after_prefix(name, "/usr/lib") == nullptr &&
+        !same_text(base_name(name), "libarchmatrix-runtime.so") &&
+        realpath(name, path) != nullptr) {
       write_record(Record::kLibrary, {has_lens_mark(path) ? "target" : "host", path});
     }
   }

@@ -66,11 +66,12 @@ void announce_start() {
     *stpncpy(path, program_invocation_name, sizeof(path) - 1) = '\0';
   }
   // Where the loader is run as a program, it is not the one that matters.
-  if (!is_guest() && after_prefix(base_name(path), "ld-linux") != nullptr &&
-      realpath(program_invocation_name, path) == nullptr) {
+  const bool is_loader = !is_guest() && after_prefix(base_name(path), "ld-linux") != nullptr;
+  if (is_loader && realpath(program_invocation_name, path) == nullptr) {
     *stpncpy(path, program_invocation_name, sizeof(path) - 1) = '\0';
   }
-  write_start_record(is_guest() || has_lens_mark(path), path);
+  // A program in memory has no path but this one.
+  write_start_record(is_guest() || has_lens_mark(is_loader ? path : "/proc/self/exe"), path);
   if (is_guest()) {
     kernel_call(SYS_prctl, PR_SET_NAME, as_argument(base_name(path)));
   }
