@@ -1,7 +1,10 @@
 # The part of a target's CMake toolchain file that is the same for every target. The harness sets
 # the ARCHMATRIX_ variables before it includes this.
 
-if(NOT "$ENV{ARCHMATRIX_USER_TOOLCHAIN_FILE}" STREQUAL "")
+if(ARCHMATRIX_USER_TOOLCHAIN_FILE)
+  include("${ARCHMATRIX_USER_TOOLCHAIN_FILE}")
+  list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ARCHMATRIX_USER_TOOLCHAIN_FILE)
+elseif(NOT "$ENV{ARCHMATRIX_USER_TOOLCHAIN_FILE}" STREQUAL "")
   include("$ENV{ARCHMATRIX_USER_TOOLCHAIN_FILE}")
 endif()
 

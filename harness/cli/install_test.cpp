@@ -62,10 +62,10 @@ archmatrix_add_tests(TARGETS mips ARGS --diagnose 0))");
 }
 
 TEST_F(Installed, AChosenProgramHoldsAndAToolchainFileStartsNoRunWithinARun) {
-  write("toolchain.cmake", "");
+  write("toolchain.cmake", "set(NAME tool)\n");
   write_tests(R"(
 find_program(TOOL true)
-add_test(NAME tool COMMAND ${TOOL})
+add_test(NAME ${NAME} COMMAND ${TOOL})
 find_package(archmatrix REQUIRED)
 archmatrix_add_tests(TARGETS host ARGS --diagnose 0 $<$<BOOL:$ENV{INNER}>:--stop-here>))");
   shell(

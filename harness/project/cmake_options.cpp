@@ -68,11 +68,15 @@ ProjectChoice with_options_of(const fs::path& build_folder, ProjectChoice choice
   if (open_project(choice).build_system != &kCMake) {
     return choice;
   }
-  Strings compilers;
+  Strings tools;
   for (const std::string name : {"CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"}) {
     if (theirs.contains(name)) {
-      compilers.push_back(fmt::format("-D{}={}", name, theirs[name].value));
+      tools.push_back(fmt::format("-D{}={}", name, theirs[name].value));
     }
+  }
+  // Our toolchain file includes theirs, which would otherwise take its place.
+  if (const auto file = theirs.extract("CMAKE_TOOLCHAIN_FILE")) {
+    tools.push_back("-DARCHMATRIX_USER_TOOLCHAIN_FILE=" + file.mapped().value);
   }
   const std::string folder = theirs["CMAKE_CACHEFILE_DIR"].value;
   std::erase_if(theirs, [&](const auto& entry) {
@@ -82,7 +86,7 @@ ProjectChoice with_options_of(const fs::path& build_folder, ProjectChoice choice
   const Strings own_arguments = choice.build_arguments;
   const CacheLease lease;
   // An option may only be declared once another is on, so this takes a few rounds.
-  Strings options = compilers;
+  Strings options = tools;
   CMakeCache ours;
   for (bool is_first = true; true; is_first = false) {
     const size_t count = options.size();
