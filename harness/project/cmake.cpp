@@ -221,6 +221,22 @@ std::string options_for_tests(const Workspace& workspace) {
   return options.empty() ? "" : "try `archmatrix run -- " + join(options, " ") + "`";
 }
 
+// The user's toolchain file is included by ours, which it would otherwise replace.
+Strings with_chained_toolchain(const Strings& arguments, const fs::path& source) {
+  static const Pattern form("^((-D)?CMAKE_TOOLCHAIN_FILE(:[A-Z]+)?=|--toolchain=)(.+)$");
+  Strings chained;
+  for (std::string argument : arguments) {
+    if (!chained.empty() && (chained.back() == "--toolchain" || chained.back() == "-D")) {
+      argument = chained.back() + (chained.back() == "-D" ? "" : "=") + argument;
+      chained.pop_back();
+    }
+    const std::optional<Strings> match = form.match(argument);
+    chained.push_back(
+        match ? "-DARCHMATRIX_USER_TOOLCHAIN_FILE=" + (source / match->back()).native() : argument);
+  }
+  return chained;
+}
+
 std::optional<BuildFailure> configure_with_cmake(const Workspace& workspace) {
   Strings configure{required_program("cmake"),
                     "--no-warn-unused-cli",
@@ -228,7 +244,7 @@ std::optional<BuildFailure> configure_with_cmake(const Workspace& workspace) {
                     workspace.source,
                     "-B",
                     workspace.build};
-  append(configure, workspace.project.build_arguments());
+  append(configure, with_chained_toolchain(workspace.project.build_arguments(), workspace.source));
   if (std::none_of(configure.begin(), configure.end(),
                    [](const std::string& word) { return word.starts_with("-G"); })) {
     configure.emplace_back("-GNinja");

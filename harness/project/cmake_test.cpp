@@ -159,5 +159,17 @@ TEST_F(SlowCMake, FindsCatch2BenchmarkAndBoostConfig) {
       << result.output;
 }
 
+TEST_F(SlowCMake, AToolchainFileInTheArgumentsAddsToTheTargets) {
+  write("tools/own.cmake", "set(OWN own)\n");
+  write_tests("add_test(NAME ${OWN}-${CMAKE_SYSTEM_PROCESSOR} COMMAND true)");
+  for (const char* spelling :
+       {"--toolchain tools/own.cmake", "-D CMAKE_TOOLCHAIN_FILE=tools/own.cmake",
+        "-DCMAKE_TOOLCHAIN_FILE:FILEPATH=tools/own.cmake"}) {
+    Strings arguments{"-t", "ppc64", "--"};
+    append(arguments, words(spelling));
+    EXPECT_EQ(run(arguments).status("own-ppc64", "ppc64"), "pass") << spelling;
+  }
+}
+
 }  // namespace
 }  // namespace archmatrix
