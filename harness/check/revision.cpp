@@ -21,22 +21,20 @@ fs::path git_path(const fs::path& repository, const std::string& name) {
                   "inspect " + repository.string()));
 }
 
-Strings listed_by_git(const fs::path& folder, const Strings& arguments) {
-  return words(ask_git(folder, arguments).value_or(""), {"\0", 1});
-}
-
 // A filter may be set up in the user's repository alone, and keep its keys there.
 void apply_filters(const fs::path& repository, const std::string& commit, const fs::path& folder) {
-  const Strings filtered =
-      listed_by_git(folder, {"ls-files", "-z", "--", ".", ":(exclude,attr:!filter)"});
-  const Strings changed =
-      filtered.empty() ? Strings{}
-                       : listed_by_git(repository, {"diff-index", "-z", "--name-only", commit});
+  const Strings filtered = git_files(folder, {"--", ".", ":(exclude,attr:!filter)"});
+  if (filtered.empty()) {
+    return;
+  }
+  const Strings listed = words(
+      ask_git(repository, {"diff-index", "-z", "--name-only", commit}).value_or(""), {"\0", 1});
+  const std::set<std::string> changed(listed.begin(), listed.end());
   for (const std::string& file : filtered) {
     if (!fs::is_regular_file(fs::symlink_status(folder / file))) {
       continue;
     }
-    if (!contains(changed, file) && fs::exists(repository / file)) {
+    if (!changed.contains(file) && fs::exists(repository / file)) {
       fs::copy_file(repository / file, folder / file, fs::copy_options::overwrite_existing);
     } else if (const std::optional<std::string> content = ask_git(
                    repository, {"cat-file", "--filters", fmt::format("{}:{}", commit, file)})) {
@@ -175,8 +173,7 @@ std::optional<Project> Checkout::at(const std::string& commit, const fs::path& p
   if (!patch.empty()) {
     apply(patch, folder_, original_.folder.lexically_relative(repository_));
   }
-  const Strings ignored = listed_by_git(repository_, {"ls-files", "-z", "--others", "--ignored",
-                                                      "--exclude-standard", "--directory"});
+  const Strings ignored = ignored_by_git(repository_);
   const std::vector<SourceFile> data = bring_untrackable_files(ignored);
   std::optional<Project> project = open();
   if (!project) {
@@ -188,7 +185,7 @@ std::optional<Project> Checkout::at(const std::string& commit, const fs::path& p
     link_to_original((original_.sources.root / file.path).lexically_relative(repository_));
   }
   for (const std::string& path : ignored) {
-    link_to_original(path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
+    link_to_original(path);
   }
   return project;
 }

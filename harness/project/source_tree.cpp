@@ -18,19 +18,13 @@ namespace {
 constexpr size_t kFileLimit = 500'000;
 constexpr uintmax_t kByteLimit = uintmax_t{8} << 30;
 constexpr uintmax_t kLargeData = 8 << 20;
-const Strings kIgnored{"--others", "--ignored", "--exclude-standard", "--directory"};
 
-std::set<fs::path> git_files(const fs::path& root, const Strings& options) {
-  Strings arguments{"ls-files", "-z"};
-  append(arguments, options);
-  std::set<fs::path> files;
-  for (std::string name : words(ask_git(root, arguments).value_or(""), {"\0", 1})) {
-    if (name.ends_with('/')) {
-      name.pop_back();
-    }
-    files.insert(root / name);
+std::set<fs::path> paths_in(const fs::path& root, const Strings& names) {
+  std::set<fs::path> paths;
+  for (const std::string& name : names) {
+    paths.insert(root / name);
   }
-  return files;
+  return paths;
 }
 
 std::string opening_of(const fs::path& file, size_t size) {
@@ -51,10 +45,10 @@ class Lister {
  public:
   Lister(SourceTree& tree, const SourceChoice& choice) : tree_(tree), choice_(choice) {
     if (choice.root != choice.project) {
-      ignored_ = git_files(tree.root, kIgnored);
+      ignored_ = paths_in(tree.root, ignored_by_git(tree.root));
     }
     if (choice.without_compiled_files) {
-      tracked_ = git_files(tree.root, {"--recurse-submodules"});
+      tracked_ = paths_in(tree.root, git_files(tree.root, {"--recurse-submodules"}));
     }
   }
 
@@ -86,7 +80,7 @@ class Lister {
     if (bytes_ < kLargeData) {
       return;
     }
-    const std::set<fs::path> ignored = git_files(tree_.root, kIgnored);
+    const std::set<fs::path> ignored = paths_in(tree_.root, ignored_by_git(tree_.root));
     for (auto file = tree_.files.begin(); file != tree_.files.end(); ++file) {
       auto end = file + 1;
       uintmax_t bytes = file->size;
@@ -186,6 +180,20 @@ Command git_command(const fs::path& folder, const Strings& arguments) {
 std::optional<std::string> ask_git(const fs::path& folder, const Strings& arguments) {
   Completion completion = run(git_command(folder, arguments));
   return completion.succeeded() ? std::optional(std::move(completion.output)) : std::nullopt;
+}
+
+Strings git_files(const fs::path& folder, const Strings& options) {
+  Strings arguments{"ls-files", "-z"};
+  append(arguments, options);
+  Strings files = words(ask_git(folder, arguments).value_or(""), {"\0", 1});
+  for (std::string& name : files) {
+    name.resize(name.find_last_not_of('/') + 1);
+  }
+  return files;
+}
+
+Strings ignored_by_git(const fs::path& folder) {
+  return git_files(folder, {"--others", "--ignored", "--exclude-standard", "--directory"});
 }
 
 fs::path enclosing_repository(const fs::path& folder) {

@@ -55,6 +55,9 @@ SourceTree list_sources(const SourceChoice& choice);
 Command git_command(const fs::path& folder, const Strings& arguments);
 // The output of a git command that only reads; nothing if it fails.
 std::optional<std::string> ask_git(const fs::path& folder, const Strings& arguments);
+// The files that `git ls-files` lists with these options, from the folder and with no final slash.
+Strings git_files(const fs::path& folder, const Strings& options);
+Strings ignored_by_git(const fs::path& folder);
 
 // Whether the file is a makefile that CMake or a configure script wrote.
 bool is_generated_makefile(const fs::path& file);
