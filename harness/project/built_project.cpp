@@ -26,8 +26,16 @@ Workspace workspace_for(const Project& project, const Toolchain& toolchain, int 
   return {project, toolchain, folder, source, build, cores, scope};
 }
 
-// All that a build can learn with no call that the watcher hears. Any variable may be read, and the
-// date stands for the clock.
+// Reading the clock takes no system call, so the date stands for it, or else this run's start.
+std::string clock_reading(const Project& project) {
+  static const auto start = std::chrono::system_clock::now();
+  const std::time_t now = std::time(nullptr);
+  return project.asks_for_time_of_day
+             ? std::to_string(start.time_since_epoch().count())
+             : fmt::format("{:%F} {:%F}", fmt::localtime(now), fmt::gmtime(now));
+}
+
+// All that a build can learn with no call that the watcher hears. Any variable may be read.
 std::string circumstances_of(const Workspace& workspace) {
   const Project& project = workspace.project;
   Strings parts{workspace.toolchain.folder,
@@ -38,7 +46,7 @@ std::string circumstances_of(const Workspace& workspace) {
                 project.asks_for_file_times ? "times" : "",
                 digest_of(significant_environment(workspace.environment())),
                 inherited_state(),
-                fmt::format("{:%F}", fmt::localtime(std::time(nullptr)))};
+                clock_reading(project)};
   parts.insert(parts.end(), project.loose_files.begin(), project.loose_files.end());
   return digest(parts);
 }

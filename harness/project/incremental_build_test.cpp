@@ -56,6 +56,15 @@ add_test(NAME stamps COMMAND stat -c "%n %i %z" a b build.ninja))");
   EXPECT_THAT(remade(second, stamps({"--clean"})), ElementsAre("a", "b", "build.ninja"));
 }
 
+TEST_F(Rebuilding, AConfigurationThatReadsTheTimeOfDayIsNotKept) {
+  for (const std::string format : {"\"%Y-%m-%d\" UTC", "%s", "", "${format}"}) {
+    write_tests("string(TIMESTAMP year %Y)\nSTRING(\n  TIMESTAMP now " + format +
+                ")\nadd_test(NAME stamps COMMAND stat -c \"%n %i %z\" build.ninja)");
+    const Cells first = stamps();
+    EXPECT_EQ(remade(first, stamps()).empty(), mentions(format, "%d")) << format;
+  }
+}
+
 TEST_F(Rebuilding, AnObjectIsUsedAgainUnlessTheRunIsClean) {
   // The constant is new each time that the compiler really runs.
   write("archmatrix.toml", "[target.host]\ncc = './random-gcc'\ncxx = 'g++'");

@@ -85,6 +85,20 @@ std::string text_of_build_files(const Project& project) {
   return text + join(project.build_arguments(), " ");
 }
 
+// CMake's string(TIMESTAMP), unless its format is plainly no finer than a day.
+bool reads_time_of_day(std::string build_files) {
+  static const Pattern call(R"([sS][tT][rR][iI][nN][gG] *\( *TIMESTAMP +[^ )]+([^)]*)\))");
+  static const Pattern date(R"(^([^%$]*%[aAbBdjmUVwyY])+[^%$]*$)");
+  std::replace_if(build_files.begin(), build_files.end(), isspace, ' ');
+  while (const std::optional<Strings> match = call.match(build_files)) {
+    if (!date.found_in(match->back())) {
+      return true;
+    }
+    build_files.erase(0, build_files.find(match->front()) + match->front().size());
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string StandIn::redirect(std::string text) const {
@@ -154,6 +168,7 @@ Project open_project(const ProjectChoice& choice) {
   project.asks_for_file_times =
       Pattern(R"([fF][iI][lL][eE] *\([[:space:]]*(SIZE|TIMESTAMP)|IS_NEWER_THAN|\.size *\()")
           .found_in(build_files);
+  project.asks_for_time_of_day = reads_time_of_day(build_files);
   project.needs = {project.settings.packages, project.settings.optional_packages,
                    test_libraries_mentioned(build_files)};
   if (choice.suites && !contains(project.build_arguments(), kSuiteBenchmarks)) {

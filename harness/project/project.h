@@ -43,6 +43,7 @@ struct Project {
   Needs needs;
   // Whether its build files may depend on the size or the time of a file.
   bool asks_for_file_times = false;
+  bool asks_for_time_of_day = false;
   // Names this project's place in the cache.
   std::string identity;
 
