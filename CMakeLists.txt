@@ -4,6 +4,7 @@ project(archmatrix VERSION 0.1.0 LANGUAGES C CXX
 
 option(ARCHMATRIX_TESTS "Build archmatrix's own tests" ${PROJECT_IS_TOP_LEVEL})
 option(ARCHMATRIX_WERROR "Treat warnings as errors" OFF)
+option(ARCHMATRIX_UNITY "Compile the files of each folder as one unit, which is much faster" ON)
 set(ARCHMATRIX_TARGETS core CACHE STRING "The targets on which CTest runs the bundled suites")
 
 # A project that fetches archmatrix is itself built by archmatrix for each target. Such a build
@@ -29,6 +30,21 @@ file(MAKE_DIRECTORY "${ARCHMATRIX_BUILD_HOME}")
 foreach(folder toolchains runtime fixtures suites)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${ARCHMATRIX_BUILD_HOME}/${folder}" SYMBOLIC)
 endforeach()
+
+# Private names need differ only within a folder.
+function(archmatrix_unite_folders)
+  foreach(target IN LISTS ARGN)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source NORMALIZE)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      string(MAKE_C_IDENTIFIER "${group}" group)
+      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${ARCHMATRIX_UNITY} UNITY_BUILD_MODE GROUP)
+  endforeach()
+endfunction()
 
 include(toolchains/add_tests.cmake)
 add_subdirectory(runtime)

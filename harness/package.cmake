@@ -2,10 +2,10 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS archmatrix DESTINATION bin)
-install(TARGETS archmatrix-gate DESTINATION "${ARCHMATRIX_INSTALL_HOME}")
+install(TARGETS archmatrix-helper DESTINATION "${ARCHMATRIX_INSTALL_HOME}")
 install(DIRECTORY toolchains suites DESTINATION "${ARCHMATRIX_INSTALL_HOME}" USE_SOURCE_PERMISSIONS)
 install(DIRECTORY fixtures DESTINATION "${ARCHMATRIX_INSTALL_HOME}" PATTERN samples EXCLUDE)
-install(DIRECTORY runtime/preload DESTINATION "${ARCHMATRIX_INSTALL_HOME}/runtime")
+install(DIRECTORY runtime/preload runtime/protocol DESTINATION "${ARCHMATRIX_INSTALL_HOME}/runtime")
 install(FILES harness/cli/completion.bash DESTINATION share/bash-completion/completions
         RENAME archmatrix)
 install(DIRECTORY docs DESTINATION share/doc/archmatrix)

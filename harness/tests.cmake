@@ -9,7 +9,8 @@ target_compile_definitions(archmatrix-tests PRIVATE
   ARCHMATRIX_REPOSITORY="${PROJECT_SOURCE_DIR}" ARCHMATRIX_PROGRAM="$<TARGET_FILE:archmatrix>")
 target_compile_options(archmatrix-tests PRIVATE -O0)
 target_link_libraries(archmatrix-tests PRIVATE archmatrix-stages GTest::gmock_main pugixml::pugixml)
-set_target_properties(archmatrix-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+target_precompile_headers(archmatrix-tests PRIVATE <filesystem> <gmock/gmock.h> <fmt/core.h>)
+archmatrix_unite_folders(archmatrix-tests)
 add_dependencies(archmatrix-tests archmatrix)
 gtest_discover_tests(archmatrix-tests TEST_FILTER "-Slow*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS own TIMEOUT 900)

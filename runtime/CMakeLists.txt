@@ -10,25 +10,24 @@ target_compile_options(archmatrix-runtime-options INTERFACE
   -fasynchronous-unwind-tables -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(archmatrix-runtime-options INTERFACE -fno-sanitize=all)
 
-file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.cpp)
+file(GLOB_RECURSE preload_sources CONFIGURE_DEPENDS preload/*.cpp)
 add_library(archmatrix-runtime SHARED ${preload_sources})
 target_link_libraries(archmatrix-runtime PRIVATE archmatrix-runtime-options)
 # Lazy binding would save the vector registers on the small stack of a death test's child.
 target_link_options(archmatrix-runtime PRIVATE LINKER:--as-needed LINKER:-z,now LINKER:-z,defs)
-set_target_properties(archmatrix-runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  LIBRARY_OUTPUT_DIRECTORY "${ARCHMATRIX_BUILD_HOME}")
+set_target_properties(archmatrix-runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${ARCHMATRIX_BUILD_HOME}")
 
 add_executable(archmatrix-launch
   launch/main.cpp launch/privileges.cpp
-  preload/debugger.cpp
-  preload/elf_file.cpp preload/exec.cpp preload/handover.cpp preload/journal.cpp preload/kernel.cpp
-  preload/loader_lists.cpp preload/profile.cpp preload/program.cpp preload/scratch.cpp)
+  preload/core/elf_file.cpp preload/core/journal.cpp preload/core/kernel.cpp preload/core/profile.cpp
+  preload/exec/debugger.cpp preload/exec/exec.cpp preload/exec/handover.cpp
+  preload/exec/loader_lists.cpp preload/exec/program.cpp preload/exec/scratch.cpp)
 target_compile_definitions(archmatrix-launch PRIVATE ARCHMATRIX_LAUNCHER)
 target_link_libraries(archmatrix-launch PRIVATE archmatrix-runtime-options)
 target_link_options(archmatrix-launch PRIVATE -static)
-set_target_properties(archmatrix-launch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-  RUNTIME_OUTPUT_DIRECTORY "${ARCHMATRIX_BUILD_HOME}")
+set_target_properties(archmatrix-launch PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ARCHMATRIX_BUILD_HOME}")
 
+archmatrix_unite_folders(archmatrix-launch archmatrix-runtime)
 install(TARGETS archmatrix-launch archmatrix-runtime DESTINATION "${ARCHMATRIX_INSTALL_HOME}")
 
 include(ordering/libraries.cmake)

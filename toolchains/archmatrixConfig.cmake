@@ -1,4 +1,4 @@
-# find_package(archmatrix [COMPONENTS fixtures benchmarks]); docs/ctest.md describes what it gives.
+# find_package(archmatrix [COMPONENTS fixtures benchmarks]); docs/install.md describes what it gives.
 cmake_policy(VERSION 3.25)
 
 include("${CMAKE_CURRENT_LIST_DIR}/add_tests.cmake")

@@ -27,8 +27,8 @@ std::string aliases_for(const std::vector<fs::path>& programs) {
   std::string aliases;
   for (const fs::path& program : programs) {
     if (contains({"read", "test", "hash", "export"}, program.filename().native())) {
-      aliases += fmt::format("alias {}={}\n", program.filename().native(),
-                             shell_quote(shell_quote(program)));
+      aliases +=
+          shell_line({"alias", program.filename().native() + "=" + shell_quote(program)}) + "\n";
     }
   }
   return aliases;

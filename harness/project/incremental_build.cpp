@@ -1,8 +1,8 @@
 #include "harness/project/incremental_build.h"
 
-#include "harness/gate/protocol.h"
 #include "harness/support/cache.h"
 #include "harness/watch/watch.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 namespace {
@@ -192,7 +192,7 @@ Completion IncrementalBuild::run(const Command& command, Division division) {
   }
   build_.goal.clear();
   const fs::path workspace = record_.table.path_of("");
-  const char* core_socket = std::getenv(gate::kCoreSocketVariable);
+  const char* core_socket = std::getenv(protocol::kCoreSocketVariable);
   Watch watch(sockets_.path() / "watch", record_.table, record_.store,
               {.ignored = {sockets_.path(), core_socket == nullptr ? sockets_.path() : core_socket,
                            workspace / kWorkspaceScratch},

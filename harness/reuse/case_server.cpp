@@ -9,6 +9,7 @@
 
 #include "harness/reuse/start_guard.h"
 #include "harness/support/error.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 namespace {
@@ -51,7 +52,7 @@ CaseServer::CaseServer(Command command, const fs::path& emulator, const fs::path
   std::replace_if(command.arguments.begin(), command.arguments.end(), is_filter,
                   std::string(kFilterOption) + "-*");
   command.arguments = watch_.watching(command.arguments);
-  command.environment["ARCHMATRIX_JOURNAL"] = name;
+  command.environment[protocol::kJournalVariable] = name;
   command.on_timeout = {};
   const auto guard = std::make_shared<StartGuard>(emulator, name);
   watch_.set_guard([guard](const SystemCall& call) { return guard->allows(call); });
@@ -71,7 +72,8 @@ CaseServer::CaseServer(Command command, const fs::path& emulator, const fs::path
 WatchedRun CaseServer::run_case(const Command& command) {
   const std::string& filter =
       *std::find_if(command.arguments.begin(), command.arguments.end(), is_filter);
-  write_all(requests_.get(), command.environment.at("ARCHMATRIX_JOURNAL") + '\0' + filter + '\0');
+  write_all(requests_.get(),
+            command.environment.at(protocol::kJournalVariable) + '\0' + filter + '\0');
   is_ready_ = false;
   auto [completion, has_replied] = process_->wait(command, replies_.get());
   Trace trace = std::move(watch_.take().front());

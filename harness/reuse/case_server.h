@@ -1,7 +1,7 @@
 // A GoogleTest program that waits just before main(), and forks one child for each case. That
 // spares each case the emulator's start, and each still has a process of its own, in the state
 // that it would have had alone. A program whose start does anything that a fork would not hand on
-// is not served. runtime/preload/case_server.cpp is the other side.
+// is not served. runtime/preload/forking/case_server.cpp is the other side.
 #pragma once
 
 #include "harness/project/workspace_record.h"

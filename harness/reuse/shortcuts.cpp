@@ -3,6 +3,7 @@
 #include "harness/run/ctest_file.h"
 #include "harness/run/journal.h"
 #include "harness/support/error.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 namespace {
@@ -138,7 +139,7 @@ WatchedRun Shortcuts::run_watched(const TestCase& test, const Command& command) 
 Completion Shortcuts::run(size_t index, const Command& command) {
   auto [completion, step, was_watched, was_disturbed] = run_watched(tests_[index], command);
   // Such a failure may be the watcher's doing: a call that waited for it gave EINTR.
-  const fs::path journal = command.environment.at("ARCHMATRIX_JOURNAL");
+  const fs::path journal = command.environment.at(protocol::kJournalVariable);
   if (!completion.succeeded() && !completion.timed_out && was_disturbed &&
       mentions(read_file_or_empty(journal), "\ninterruptible\t")) {
     Journal(journal).remove_leftovers();

@@ -87,7 +87,7 @@ std::string ctest_file(const Build& build, const std::vector<bool>& selected,
       properties["SKIP_RETURN_CODE"] = {std::to_string(kSkipCode)};
     }
     text += fmt::format("add_test({0} {1} stand-in {2} {0})\nset_tests_properties({0} PROPERTIES",
-                        index, cmake_quote(gate_program()), cmake_quote(socket));
+                        index, cmake_quote(helper_program()), cmake_quote(socket));
     for (const auto& [name, values] : properties) {
       text += fmt::format(" {} {}", name, cmake_list(values));
     }

@@ -2,11 +2,11 @@
 
 #include <csignal>
 
-#include "harness/gate/protocol.h"
 #include "harness/run/target_code.h"
 #include "harness/support/error.h"
 #include "harness/targets/compiler_wrappers.h"
 #include "harness/trace/chronicle.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 namespace {
@@ -191,10 +191,10 @@ Execution execute(const TestCase& test, const BuiltProject& built, Command comma
   command.arguments.push_back(*program);
   command.arguments.insert(command.arguments.end(), test.command.begin() + 1, test.command.end());
   command.output_limit = kOutputLimit;
-  command.environment["ARCHMATRIX_JOURNAL"] = journal_file;
+  command.environment[protocol::kJournalVariable] = journal_file;
   command.environment["PWD"] = command.folder;
   // The test already holds a core; a compiler that it starts must not wait for another.
-  command.environment.erase(gate::kCoreSocketVariable);
+  command.environment.erase(protocol::kCoreSocketVariable);
   try {
     execution.completion = run_command(command);
   } catch (...) {

@@ -1,6 +1,6 @@
 #include "harness/run/session.h"
 
-#include "harness/gate/protocol.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 
@@ -14,11 +14,11 @@ Session::Session(int cores)
         read_all(compiler);
       }) {
   TemporaryFolder::remove_abandoned();
-  setenv(gate::kCoreSocketVariable, compilers_.path().c_str(), 1);
+  setenv(protocol::kCoreSocketVariable, compilers_.path().c_str(), 1);
 }
 
 Session::~Session() {
-  unsetenv(gate::kCoreSocketVariable);
+  unsetenv(protocol::kCoreSocketVariable);
 }
 
 fs::path Session::scratch_path() {

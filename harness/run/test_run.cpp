@@ -2,7 +2,6 @@
 
 #include <csignal>
 
-#include "harness/gate/protocol.h"
 #include "harness/reuse/shortcuts.h"
 #include "harness/run/assemble.h"
 #include "harness/run/ctest_file.h"
@@ -11,7 +10,8 @@
 #include "harness/support/interrupt.h"
 #include "harness/trace/roll_call.h"
 #include "harness/trace/story.h"
-#include "runtime/preload/early_exit.h"
+#include "runtime/protocol/helper.h"
+#include "runtime/protocol/journal.h"
 
 namespace archmatrix {
 namespace {
@@ -96,7 +96,7 @@ class TestRun {
     Environment environment = built_.workspace().environment();
     environment["TMPDIR"] = temporary_;
     environment.try_emplace("TEST_PREMATURE_EXIT_FILE",
-                            temporary_.parent_path() / runtime::kRunningTestsFile);
+                            temporary_.parent_path() / protocol::kRunningTestsFile);
     return environment;
   }
 
@@ -276,7 +276,7 @@ class TestRun {
     const bool reads_output =
         std::any_of(test.properties.begin(), test.properties.end(),
                     [](const auto& property) { return property.first.ends_with("_EXPRESSION"); });
-    return std::string{is_abnormal ? gate::kAbnormalEnd : gate::kNormalEnd,
+    return std::string{is_abnormal ? protocol::kAbnormalEnd : protocol::kNormalEnd,
                        static_cast<char>(execution.exit_code)} +
            (reads_output ? execution.completion.output : "");
   }

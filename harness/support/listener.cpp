@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "harness/gate/protocol.h"
 #include "harness/support/error.h"
+#include "harness/support/socket.h"
 
 namespace archmatrix {
 
@@ -11,7 +11,7 @@ Listener::Listener(fs::path socket, std::function<void(int)> serve)
     : path_(std::move(socket)),
       serve_(std::move(serve)),
       socket_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  const sockaddr_un address = gate::socket_address(path_);
+  const sockaddr_un address = socket_address(path_);
   if (bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(socket_.get(), SOMAXCONN) != 0) {
     throw Error("cannot listen on {}: {}", path_.string(), std::strerror(errno));

@@ -8,8 +8,8 @@ namespace archmatrix {
 // The helper programs, with toolchains/, runtime/, fixtures/ and suites/: found beside the program
 // in a build tree or an installation, or named by $ARCHMATRIX_HOME.
 const fs::path& home_folder();
-inline fs::path gate_program() {
-  return home_folder() / "archmatrix-gate";
+inline fs::path helper_program() {
+  return home_folder() / "archmatrix-helper";
 }
 
 // Where the cache should be; see cache.h.

@@ -12,11 +12,13 @@
 #include <mutex>
 #include <thread>
 
-#include "harness/gate/protocol.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/pattern.h"
 #include "harness/support/places.h"
+#include "harness/support/socket.h"
+#include "runtime/protocol/helper.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 
@@ -138,10 +140,10 @@ std::shared_ptr<Survivors> start_supervised(const Command& command) {
   } else {
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   }
-  posix_spawn_file_actions_adddup2(&actions, their_control.get(), gate::kControlDescriptor);
+  posix_spawn_file_actions_adddup2(&actions, their_control.get(), protocol::kControlDescriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, gate::kControlDescriptor + 1);
-  Strings arguments{gate_program(), "supervise"};
+  posix_spawn_file_actions_addclosefrom_np(&actions, protocol::kControlDescriptor + 1);
+  Strings arguments{helper_program(), "supervise"};
   append(arguments, command.arguments);
   // A group of its own keeps Ctrl-C for us. A session of its own would escape the user's `nice`.
   const pid_t supervisor = spawn(arguments, command, actions, POSIX_SPAWN_SETPGROUP);
@@ -251,8 +253,8 @@ std::string digest_of(const Environment& environment) {
 }
 
 Environment significant_environment(Environment environment) {
-  for (const char* name :
-       {"_", "OLDPWD", "PWD", "SHLVL", gate::kCoreSocketVariable, gate::kWatchSocketVariable}) {
+  for (const char* name : {"_", "OLDPWD", "PWD", "SHLVL", protocol::kCoreSocketVariable,
+                           protocol::kWatchSocketVariable}) {
     environment.erase(name);
   }
   return environment;
@@ -301,7 +303,7 @@ std::pair<Completion, bool> RunningCommand::wait(const Command& command, int des
     completion.timed_out = wait == 0 && !is_over;
     is_over = is_over || completion.timed_out;
   }
-  gate::Ending ending{.wait_status = SIGKILL, .has_survivors = false};
+  protocol::CommandEnd ending{.wait_status = SIGKILL, .has_survivors = false};
   if (control.revents != 0) {
     TEMP_FAILURE_RETRY(recv(tree_->control(), &ending, sizeof ending, MSG_WAITALL));
   }

@@ -1,6 +1,5 @@
 #include "harness/targets/compiler_wrappers.h"
 
-#include "harness/gate/protocol.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
@@ -8,6 +7,8 @@
 #include "harness/targets/guest_runtime.h"
 #include "harness/targets/memory_model.h"
 #include "harness/targets/sysroot.h"
+#include "runtime/protocol/helper.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 namespace {
@@ -74,35 +75,36 @@ Strings library_flags(const Toolchain& toolchain) {
 
 std::string recipe_for(const Toolchain& toolchain, const fs::path& compiler,
                        const fs::path& runtime) {
+  using enum protocol::RecipeEntry;
   std::string recipe;
-  const auto add = [&](gate::RecipeEntry kind, const Strings& entries) {
+  const auto add = [&](protocol::RecipeEntry kind, const Strings& entries) {
     for (const std::string& entry : entries) {
       recipe += static_cast<char>(kind) + entry + '\0';
     }
   };
-  add(gate::kEnvironment, {"ARCHMATRIX_PROFILE="});
+  add(kEnvironment, {std::string(protocol::kProfileVariable) + "="});
   for (const fs::path& prefix : toolchain.prefixes) {
     // Clang does not look for a precompiled header by itself.
     if (!toolchain.tools.is_clang() && is_inside(prefix, cache_folder()) &&
         fs::exists(prefix / "include/gtest")) {
-      add(gate::kPrecompiled, {CacheEntry("precompiled" / prefix.filename()).folder()});
+      add(kPrecompiled, {CacheEntry("precompiled" / prefix.filename()).folder()});
     }
   }
-  add(gate::kExcluded, memory_model_exclusions(toolchain.target));
-  add(gate::kCommand, {compiler, kDefaultDebugFlag});
-  add(gate::kDefault, {kDefaultOptimisation});
-  add(gate::kCommand, leading_flags(toolchain));
-  add(gate::kAlways, header_flags(toolchain));
-  add(gate::kLinking, library_flags(toolchain));
-  add(gate::kAlways, memory_model_overrides(toolchain.target));
-  add(gate::kAlways, toolchain.target.trial_flags);
-  add(gate::kProgram, toolchain.target.link_flags);
-  add(gate::kLinking, toolchain.target.trial_link_flags);
+  add(kExcluded, memory_model_exclusions(toolchain.target));
+  add(kCommand, {compiler, kDefaultDebugFlag});
+  add(kDefault, {kDefaultOptimisation});
+  add(kCommand, leading_flags(toolchain));
+  add(kAlways, header_flags(toolchain));
+  add(kLinking, library_flags(toolchain));
+  add(kAlways, memory_model_overrides(toolchain.target));
+  add(kAlways, toolchain.target.trial_flags);
+  add(kProgram, toolchain.target.link_flags);
+  add(kLinking, toolchain.target.trial_link_flags);
   if (toolchain.target.needs_own_flags()) {
-    add(gate::kLensMark, {"-Xlinker", toolchain.folder / "lens-mark.o"});
+    add(kLensMark, {"-Xlinker", toolchain.folder / "lens-mark.o"});
   }
-  add(gate::kBeforeStatic, {static_runtime_script(toolchain.tools, runtime)});
-  add(gate::kStatic, static_runtime_arguments(runtime));
+  add(kBeforeStatic, {shell_line(static_runtime_command(toolchain.tools, runtime))});
+  add(kStatic, static_runtime_arguments(runtime));
   return recipe;
 }
 
@@ -138,14 +140,14 @@ std::vector<fs::path> library_folders(const Toolchain& toolchain) {
 }
 
 GeneratedFiles compiler_recipes(const Toolchain& toolchain, const fs::path& runtime) {
-  const std::string suffix = gate::kRecipeSuffix;
+  const std::string suffix = protocol::kRecipeSuffix;
   return {{"bin/cc" + suffix, recipe_for(toolchain, toolchain.tools.cc, runtime)},
           {"bin/c++" + suffix, recipe_for(toolchain, toolchain.tools.cxx, runtime)}};
 }
 
 void install_compiler_wrappers(const Toolchain& toolchain) {
   const fs::path bin = toolchain.folder / "bin";
-  fs::copy_file(gate_program(), toolchain.cc());
+  fs::copy_file(helper_program(), toolchain.cc());
   fs::create_hard_link(toolchain.cc(), toolchain.cxx());
   fs::create_symlink("cc", bin / "gcc");
   fs::create_symlink("c++", bin / "g++");

@@ -1,32 +1,56 @@
 #include "harness/targets/guest_runtime.h"
 
+#include <map>
+#include <set>
+
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
 #include "harness/support/process.h"
+#include "runtime/protocol/profile.h"
 
 namespace archmatrix {
 namespace {
 
+constexpr const char* kStaticScript = "toolchains/build-static-runtime";
+
+// The files under runtime/, by folder, named from the home folder.
+std::map<fs::path, std::set<fs::path>> runtime_sources() {
+  std::map<fs::path, std::set<fs::path>> folders;
+  for (const char* part : {"runtime/preload", "runtime/protocol"}) {
+    for (const fs::directory_entry& entry :
+         fs::recursive_directory_iterator(home_folder() / part)) {
+      if (const fs::path file = entry.path().lexically_relative(home_folder());
+          !entry.is_directory()) {
+        folders[file.parent_path()].insert(file);
+      }
+    }
+  }
+  return folders;
+}
+
 const std::string& sources_digest() {
   static const std::string value = [] {
-    Strings contents;
-    for (const fs::path& file : entries_of(home_folder() / "runtime/preload")) {
-      contents.push_back(read_file(file));
+    Strings contents{read_file(home_folder() / kStaticScript)};
+    for (const auto& [folder, files] : runtime_sources()) {
+      for (const fs::path& file : files) {
+        contents.push_back(read_file(home_folder() / file));
+      }
     }
     return digest(contents);
   }();
   return value;
 }
 
-std::string unity_source() {
-  std::string source;
-  for (const fs::path& file : entries_of(home_folder() / "runtime/preload")) {
-    if (file.extension() == ".cpp") {
-      source += fmt::format("#include \"runtime/preload/{}\"\n", file.filename().string());
+// Each folder is compiled as one unit, which is several times faster than file by file.
+void write_units(const fs::path& units) {
+  for (const auto& [folder, files] : runtime_sources()) {
+    std::string unit;
+    for (const fs::path& file : files) {
+      unit += file.extension() == ".cpp" ? fmt::format("#include \"{}\"\n", file.string()) : "";
     }
+    write_file(units / folder.filename() += ".cpp", unit);
   }
-  return source;
 }
 
 Strings compile_command(const Tools& tools, const fs::path& folder, const Strings& how) {
@@ -36,7 +60,9 @@ Strings compile_command(const Tools& tools, const fs::path& folder, const String
   append(command,
          {"-fno-sanitize=all", "-std=c++20", "-O1", "-g1", "-fPIC", "-fno-exceptions", "-fno-rtti",
           "-fno-threadsafe-statics", "-fvisibility=hidden", "-fasynchronous-unwind-tables",
-          "-U_FORTIFY_SOURCE", "-I" + home_folder().string(), folder / "runtime.cpp"});
+          "-U_FORTIFY_SOURCE", "-I" + home_folder().string()});
+  const std::vector<fs::path> units = entries_of(folder / "units");
+  command.insert(command.end(), units.begin(), units.end());
   append(command, how);
   return command;
 }
@@ -51,25 +77,19 @@ fs::path guest_runtime(const Target& target, const Tools& tools) {
   const std::string name = "runtimes/" + digest({tools.compiler_identity(), sources_digest(),
                                                  target.is_emulated() ? "emulated" : "native"});
   return cached_folder(name, [&](const fs::path& folder) {
-    write_file(folder / "runtime.cpp", unity_source());
+    write_units(folder / "units");
     if (target.is_emulated()) {
       const Strings how{"-shared", "-static-libgcc", "-Wl,--as-needed", "-o",
-                        folder / "libarchmatrix-runtime.so"};
+                        folder / protocol::kRuntimeLibrary};
       run_checked({compile_command(tools, folder, how)}, "compile the runtime for " + target.name);
     }
   });
 }
 
-std::string static_runtime_script(const Tools& tools, const fs::path& runtime) {
-  return fmt::format(
-      "cd {0} && exec 9>lock && flock 9 && "
-      "if ! test -s runtime.o -a -s wrapped -a -e done -a ! runtime.o -nt done -a ! wrapped -nt "
-      "done; then {1} && nm --defined-only -j runtime.o | "
-      "sed -n 's/^__wrap_\\([^.]*\\)$/-Wl,--wrap=\\1/p' >draft && mv draft wrapped && touch done; "
-      "fi",
-      shell_quote(static_folder(runtime)),
-      shell_line(
-          compile_command(tools, runtime, {"-DARCHMATRIX_STATIC", "-c", "-o", "runtime.o"})));
+Strings static_runtime_command(const Tools& tools, const fs::path& runtime) {
+  Strings command{"sh", home_folder() / kStaticScript, static_folder(runtime)};
+  append(command, compile_command(tools, runtime, {"-DARCHMATRIX_STATIC"}));
+  return command;
 }
 
 Strings static_runtime_arguments(const fs::path& runtime) {

@@ -3,6 +3,7 @@
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 namespace {
@@ -84,13 +85,13 @@ void set_trial(const Target& target, const Trial& trial, Environment& environmen
   if (target.memory_model.empty()) {
     return;
   }
-  environment["ARCHMATRIX_MEMORY_MODEL"] = target.memory_model;
-  environment["ARCHMATRIX_SEED"] = std::to_string(trial.seed);
-  environment.erase("ARCHMATRIX_STRONG");
+  environment[protocol::kMemoryModelVariable] = target.memory_model;
+  environment[protocol::kSeedVariable] = std::to_string(trial.seed);
+  environment.erase(protocol::kStrongVariable);
   if (!trial.is_control) {
     return;
   }
-  environment["ARCHMATRIX_STRONG"] = "1";
+  environment[protocol::kStrongVariable] = "1";
   if (target.memory_model == kThreadSanitizer) {
     std::string& folders = environment["LD_LIBRARY_PATH"];
     folders = folder_without_sanitizer().string() + (folders.empty() ? "" : ":" + folders);

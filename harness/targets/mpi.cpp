@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "harness/support/places.h"
+#include "runtime/protocol/variables.h"
+
 namespace archmatrix {
 namespace {
 
 // The launchers of both listen on every interface, and have no setting against it.
-const Environment kCommonSettings{{"ARCHMATRIX_LOOPBACK", "1"},
+const Environment kCommonSettings{{protocol::kLoopbackVariable, "1"},
                                   // hwloc's plug-ins look for GPUs, and connect to X displays.
                                   {"HWLOC_PLUGINS_PATH", "/nonexistent"},
                                   {"UCX_NET_DEVICES", "lo"},
@@ -90,17 +93,15 @@ std::string script_for(const Stack& stack, const fs::path& sysroot, const std::s
     // MPICH's compiler wrappers, which name their folders at the top.
     return replace_all(text, "=/usr", "=" + shell_quote(sysroot) + "/usr");
   }
-  std::string script = "#!/bin/sh\n";
-  // Again here, for a test that clears its environment.
+  Strings settings;
   for (const auto& [name, value] : settings_of(stack, sysroot)) {
-    script += fmt::format("[ -n \"${0}\" ] || export {0}={1}\n", name, shell_quote(value));
+    settings.push_back(fmt::format("{}={}", name, value));
   }
-  // Unlike what the toolchain links, Debian's programs have no run path into the sysroot.
-  script += fmt::format("export LD_LIBRARY_PATH=\"${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}\"{}\n",
-                        shell_quote(library_folder(sysroot)));
-  // In /dev/shm, Open MPI's segments would outlive a job that is killed.
-  script += "export OMPI_MCA_btl_vader_backing_directory=\"${TMPDIR:-/tmp}\"\n";
-  return script + fmt::format("exec {} \"$@\"\n", shell_quote(program));
+  return join({"#!/bin/sh", "mpi_program=" + shell_quote(program),
+               "mpi_libraries=" + shell_quote(library_folder(sysroot)),
+               "mpi_settings=" + shell_quote(join(settings, "\n")),
+               read_file(home_folder() / "toolchains/mpi-command")},
+              "\n");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
+#include "runtime/protocol/profile.h"
 
 namespace archmatrix {
 namespace {
@@ -76,7 +77,7 @@ std::vector<Measurement> compare_traits(const Traits& traits, const Facts& facts
 Facts prove_traits(const Toolchain& toolchain) {
   const std::string identity = digest({toolchain.folder, read_file(probe_source()),
                                        read_file(home_folder() / "archmatrix-launch"),
-                                       read_file(home_folder() / "libarchmatrix-runtime.so")});
+                                       read_file(home_folder() / protocol::kRuntimeLibrary)});
   const fs::path measured = cached_folder("facts/" + identity, [&](const fs::path& folder) {
     std::string text;
     for (const auto& [name, value] : measure_facts(toolchain)) {

@@ -11,6 +11,8 @@
 #include "harness/targets/probe.h"
 #include "harness/targets/sysroot.h"
 #include "harness/targets/test_libraries.h"
+#include "runtime/protocol/profile.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 namespace {
@@ -48,26 +50,30 @@ void lay_out_root(const Toolchain& toolchain, const fs::path& runtime) {
 
 std::string profile_text(const Toolchain& toolchain) {
   const Target& target = toolchain.target;
-  Strings settings{"name=" + target.name,
-                   "machine=" + target.machine,
-                   "launcher=" + launcher().string(),
-                   "host_runtime=" + (home_folder() / "libarchmatrix-runtime.so").string(),
-                   fmt::format("page_size={}", target.traits.page_size),
-                   fmt::format("address_bits={}", target.traits.address_bits)};
+  std::string text;
+  const auto add = [&](const char* key, const std::string& value) {
+    text += fmt::format("{}={}\n", key, value);
+  };
+  add(protocol::kNameKey, target.name);
+  add(protocol::kMachineKey, target.machine);
+  add(protocol::kLauncherKey, launcher());
+  add(protocol::kHostRuntimeKey, home_folder() / protocol::kRuntimeLibrary);
+  add(protocol::kPageSizeKey, std::to_string(target.traits.page_size));
+  add(protocol::kAddressBitsKey, std::to_string(target.traits.address_bits));
   if (target.needs_own_flags()) {
-    settings.emplace_back("lens=1");
+    add(protocol::kLensKey, "1");
   }
   if (target.is_emulated()) {
-    append(settings,
-           {"emulator=" + toolchain.tools.emulator.string(), "cpu=" + target.cpu,
-            "root=" + (toolchain.folder / "root").string(),
-            "guest_runtime=" +
-                (toolchain.folder / "root/archmatrix/libarchmatrix-runtime.so").string()});
+    add(protocol::kEmulatorKey, toolchain.tools.emulator);
+    add(protocol::kCpuKey, target.cpu);
+    add(protocol::kRootKey, toolchain.folder / "root");
+    add(protocol::kGuestRuntimeKey,
+        toolchain.folder / "root/archmatrix" / protocol::kRuntimeLibrary);
     for (const std::string& argument : target.emulator_arguments) {
-      settings.push_back("emulator_argument=" + argument);
+      add(protocol::kEmulatorArgumentKey, argument);
     }
   }
-  return join(settings, "\n") + "\n";
+  return text;
 }
 
 GeneratedFiles generated_files(const Toolchain& toolchain, const fs::path& runtime) {
@@ -81,7 +87,7 @@ GeneratedFiles generated_files(const Toolchain& toolchain, const fs::path& runti
 Toolchain assemble(Toolchain toolchain) {
   const fs::path runtime = guest_runtime(toolchain.target, toolchain.tools);
   Strings identity{toolchain.tools.compiler_identity(), file_identity(toolchain.tools.emulator),
-                   file_digest(gate_program()), runtime, toolchain.target.libraries};
+                   file_digest(helper_program()), runtime, toolchain.target.libraries};
   for (const auto& [path, text] : generated_files(toolchain, runtime)) {
     identity.push_back(text);
   }
@@ -105,8 +111,9 @@ Toolchain assemble(Toolchain toolchain) {
 // Settings of the user's shell that would pick other compilers or other tests than we report.
 bool misleads(const std::string& variable, bool emulated) {
   for (const char* prefix :
-       {"CCACHE_", "CTEST_", "GTEST_", "CMAKE_GENERATOR", "ARCHMATRIX_LIMIT_",
-        "ARCHMATRIX_MISSING_", "ARCHMATRIX_JOURNAL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "QEMU_"}) {
+       {"CCACHE_", "CTEST_", "GTEST_", "CMAKE_GENERATOR", protocol::kLimitPrefix,
+        protocol::kMissingPrefix, protocol::kJournalVariable, "MAKEFLAGS", "MAKELEVEL", "MFLAGS",
+        "QEMU_"}) {
     if (variable.starts_with(prefix)) {
       return true;
     }
@@ -116,8 +123,8 @@ bool misleads(const std::string& variable, bool emulated) {
                               variable);
 }
 
-std::string variable_for(const std::string& kind, const std::string& subject) {
-  std::string name = "ARCHMATRIX_" + kind + "_" + join(fields(subject, "-.+"), "_");
+std::string variable_for(const char* prefix, const std::string& subject) {
+  std::string name = prefix + join(fields(subject, "-.+"), "_");
   std::transform(name.begin(), name.end(), name.begin(), ::toupper);
   return name;
 }
@@ -133,13 +140,13 @@ Environment Toolchain::environment() const {
   variables["CXX"] = "c++";
   // A project's own ccache would take one target's wrapper for another's.
   variables["CCACHE_DISABLE"] = "1";
-  variables["ARCHMATRIX_TARGET"] = target.name;
-  variables["ARCHMATRIX_COMMAND"] = fs::read_symlink("/proc/self/exe");
+  variables[protocol::kTargetVariable] = target.name;
+  variables[protocol::kCommandVariable] = fs::read_symlink("/proc/self/exe");
   for (const auto& [name, reason] : target.limits) {
-    variables[variable_for("LIMIT", name)] = reason;
+    variables[variable_for(protocol::kLimitPrefix, name)] = reason;
   }
   for (const auto& [package, reason] : missing_packages(sysroot)) {
-    variables[variable_for("MISSING", package)] = reason;
+    variables[variable_for(protocol::kMissingPrefix, package)] = reason;
   }
   add_mpi_environment(sysroot, variables);
   add_build_glue(*this, variables);
@@ -149,7 +156,7 @@ Environment Toolchain::environment() const {
 Strings Toolchain::launch(const Strings& command, bool unprivileged) const {
   Strings arguments{launcher(), profile()};
   if (unprivileged) {
-    arguments.emplace_back("--unprivileged");
+    arguments.emplace_back(protocol::kUnprivilegedOption);
   }
   arguments.emplace_back("--");
   append(arguments, command);

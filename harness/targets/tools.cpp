@@ -5,9 +5,14 @@
 #include "harness/support/places.h"
 #include "harness/support/process.h"
 #include "harness/targets/memory_model.h"
+#include "runtime/protocol/helper.h"
 
 namespace archmatrix {
 namespace {
+
+bool holds_wrappers(const fs::path& folder) {
+  return access((folder / "cc" += protocol::kRecipeSuffix).c_str(), F_OK) == 0;
+}
 
 // QEMU lets an aarch64 load pass a store-release; toolchains/fence-stores puts that right. The
 // copy's name follows its content, and so is a part of the compiler's identity.
@@ -32,7 +37,7 @@ Strings fenced_store_flags(const Tools& tools) {
 std::optional<fs::path> find_compiler(const std::string& name) {
   Strings folders = words(current_environment()["PATH"], ":");
   std::erase_if(folders, [](const fs::path& folder) {
-    return access((folder / "cc.recipe").c_str(), F_OK) == 0 || folder.filename() == "ccache";
+    return holds_wrappers(folder) || folder.filename() == "ccache";
   });
   return find_program(name, join(folders, ":"));
 }
@@ -48,7 +53,7 @@ bool is_usual_compiler(const std::string& program, const std::string& usual) {
   const bool has_usual_name =
       contains({usual, usual == "gcc" ? "cc" : "c++"}, path.filename().native());
   const bool is_wrapper =
-      path.parent_path().filename() == "ccache" || fs::exists(path.parent_path() / "cc.recipe");
+      path.parent_path().filename() == "ccache" || holds_wrappers(path.parent_path());
   return (has_usual_name && (!path.has_parent_path() || is_wrapper)) ||
          (found && own && fs::equivalent(*found, *own));
 }

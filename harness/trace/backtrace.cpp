@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "harness/trace/unwind.h"
+#include "runtime/protocol/profile.h"
 
 namespace archmatrix {
 namespace {
@@ -12,7 +13,7 @@ constexpr size_t kLongestName = 90;
 constexpr size_t kWidestColumn = 40;
 
 bool is_runtime(const SourcePlace& place, const CodeFile& file) {
-  return file.path().filename() == "libarchmatrix-runtime.so" ||
+  return file.path().filename() == protocol::kRuntimeLibrary ||
          mentions(place.file.native(), "/runtime/preload/");
 }
 

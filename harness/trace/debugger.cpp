@@ -5,13 +5,12 @@
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/process_tree.h"
-#include "runtime/preload/snapshot_format.h"
+#include "runtime/protocol/journal.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix {
 namespace {
 
-// The ranks fixture runs this rank in the test's own process, as QEMU's stub cannot follow a fork.
-constexpr const char* kForkedRankVariable = "ARCHMATRIX_DEBUG_RANK";
 constexpr std::chrono::milliseconds kDebuggerPause{10};
 constexpr std::chrono::seconds kTimeToFinish{1};
 
@@ -110,10 +109,10 @@ class DebugSession {
       std::fflush(stdout);
     };
     if (request_.rank) {
-      command.environment[kForkedRankVariable] = std::to_string(*request_.rank);
+      command.environment[protocol::kDebugRankVariable] = std::to_string(*request_.rank);
     }
-    stub_ = journal.native() + runtime::kStubSuffix;
-    offers_.emplace(journal.native() + runtime::kDebuggerSuffix,
+    stub_ = journal.native() + protocol::kStubSuffix;
+    offers_.emplace(journal.native() + protocol::kDebuggerSuffix,
                     [this](int connection) { consider_offer(connection); });
   }
 
@@ -123,7 +122,7 @@ class DebugSession {
       return false;
     }
     return !request_.rank || rank == std::to_string(*request_.rank) ||
-           (rank.empty() && mentions(read_file_or_empty(program), kForkedRankVariable));
+           (rank.empty() && mentions(read_file_or_empty(program), protocol::kDebugRankVariable));
   }
 
   void consider_offer(int connection) {
@@ -136,7 +135,7 @@ class DebugSession {
     while (!is_emulated_ && !is_over_ && status_field(process, "TracerPid") == "0") {
       std::this_thread::sleep_for(kDebuggerPause);
     }
-    write_all(connection, {&runtime::kDebugThis, 1});
+    write_all(connection, {&protocol::kDebugThis, 1});
   }
 
   [[noreturn]] void explain_absence(const std::vector<Outcome>& outcomes) const {

@@ -8,7 +8,7 @@
 #include "harness/support/interrupt.h"
 #include "harness/support/process_tree.h"
 #include "harness/support/text.h"
-#include "runtime/preload/snapshot_format.h"
+#include "runtime/protocol/journal.h"
 
 namespace archmatrix {
 namespace {
@@ -48,7 +48,7 @@ std::vector<Thread> test_threads(pid_t supervisor) {
 }  // namespace
 
 void call_roll(pid_t supervisor, const fs::path& journal) {
-  write_file(journal.native() + runtime::kTimeoutSuffix, "");
+  write_file(journal.native() + protocol::kTimeoutSuffix, "");
   const std::vector<Thread> threads = test_threads(supervisor);
   std::string records;
   for (const auto& [process, id] : threads) {

@@ -1,7 +1,7 @@
 #include "harness/trace/thread_state.h"
 
 #include "harness/support/error.h"
-#include "runtime/preload/snapshot_format.h"
+#include "runtime/protocol/journal.h"
 
 namespace archmatrix {
 namespace {
@@ -66,7 +66,7 @@ std::optional<Symbol> LoadedCode::function_at(Address address) const {
 
 ThreadState::ThreadState(const LoadedCode& code, const fs::path& snapshot)
     : code_(code), stack_(read_file(snapshot)) {
-  using namespace runtime;
+  using namespace protocol;
   if (code.any_file() == nullptr ||
       stack_.size() < kSnapshotWords * code.any_file()->format().size) {
     throw Error("the snapshot {} is incomplete", snapshot.string());

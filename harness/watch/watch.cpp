@@ -5,8 +5,10 @@
 #include <sys/ioctl.h>
 #include <csignal>
 
-#include "harness/gate/protocol.h"
 #include "harness/support/places.h"
+#include "harness/support/socket.h"
+#include "harness/watch/filter.h"
+#include "runtime/protocol/helper.h"
 
 namespace archmatrix {
 namespace {
@@ -42,7 +44,7 @@ Watch::~Watch() {
 }
 
 Strings Watch::watching(const Strings& command) const {
-  Strings arguments{gate_program(), "watch", listener_.path()};
+  Strings arguments{helper_program(), "watch", listener_.path()};
   append(arguments, command);
   return arguments;
 }
@@ -72,14 +74,14 @@ std::vector<Trace> Watch::take() {
 }
 
 void Watch::serve(int connection) {
-  gate::DescriptorMessage message(-1);
-  if (recvmsg(connection, &message.header, MSG_CMSG_CLOEXEC) <= 0) {
-    return;
+  char request = 0;
+  recv(connection, &request, 1, 0);
+  if (request == protocol::kCompileRequest) {
+    return serve_compiler(connection);
   }
-  if (message.byte() == gate::kCompileRequest) {
-    serve_compiler(connection);
-  } else {
-    listen(Descriptor(message.descriptor()));
+  send_message(connection, {watch_filter()});
+  if (DescriptorMessage answer(-1); recvmsg(connection, &answer.header, MSG_CMSG_CLOEXEC) > 0) {
+    listen(Descriptor(answer.descriptor()));
   }
 }
 
@@ -118,15 +120,15 @@ void Watch::serve_compiler(int connection) {
   ucred compiler{};
   socklen_t size = sizeof compiler;
   getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &compiler, &size);
-  const Strings request = gate::receive_message(connection);
+  const Strings request = receive_message(connection);
   const std::string key = ObjectStore::key_of(request);
   std::unique_lock lock(mutex_);
   const bool is_watched = tracer_.open_compilation(compiler.pid);
   lock.unlock();
   const std::optional<Compilation> known = is_watched ? store_.recall(key) : std::nullopt;
   const bool is_restored = known && restore(compiler.pid, *known);
-  gate::send_message(connection, is_restored ? known->printed : Strings{});
-  const Strings printed = is_restored ? Strings{} : gate::receive_message(connection);
+  send_message(connection, is_restored ? known->printed : Strings{});
+  const Strings printed = is_restored ? Strings{} : receive_message(connection);
   if (is_watched) {
     lock.lock();
     const Trace trace = tracer_.close_compilation(compiler.pid);

@@ -9,12 +9,13 @@
 #include <unistd.h>
 
 #include "runtime/launch/privileges.h"
-#include "runtime/preload/elf_file.h"
-#include "runtime/preload/exec.h"
-#include "runtime/preload/handover.h"
-#include "runtime/preload/journal.h"
-#include "runtime/preload/profile.h"
-#include "runtime/preload/text.h"
+#include "runtime/preload/core/elf_file.h"
+#include "runtime/preload/core/journal.h"
+#include "runtime/preload/core/profile.h"
+#include "runtime/preload/core/text.h"
+#include "runtime/preload/exec/exec.h"
+#include "runtime/preload/exec/handover.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix::runtime {
 namespace {
@@ -25,15 +26,15 @@ constexpr int kCannotStart = 126;
 constexpr int kNotFound = 127;
 
 // An enclosing target hands over to the launcher as to any program that has the runtime.
-[[gnu::section(".note.archmatrix"), gnu::used, gnu::aligned(4)]] constexpr MarkNote kNote{
-    kMarkRuntimeLinkedIn};
+[[gnu::section(".note.archmatrix"), gnu::used, gnu::aligned(4)]] constexpr protocol::MarkNote kNote{
+    protocol::kMarkRuntimeLinkedIn};
 
 void enter_target(const char* profile_path) {
   journal_path();
   undo_handover(environ);
   char absolute[PATH_MAX];
   if (realpath(profile_path, absolute) == nullptr || !load_profile(absolute) ||
-      setenv(kProfileVariable, absolute, 1) != 0) {
+      setenv(protocol::kProfileVariable, absolute, 1) != 0) {
     error(kCannotStart, errno, "cannot read the profile %s", profile_path);
   }
   // The loader would only warn, and the command would then run outside the target.
@@ -58,7 +59,7 @@ void turn_off_core_files() {
 }
 
 int launch(int count, char** arguments) {
-  const bool is_unprivileged = count > 2 && same_text(arguments[2], "--unprivileged");
+  const bool is_unprivileged = count > 2 && same_text(arguments[2], protocol::kUnprivilegedOption);
   const int separator = is_unprivileged ? 3 : 2;
   if (count <= separator + 1 || !same_text(arguments[separator], "--")) {
     error(kBadUsage, 0, "expected PROFILE [--unprivileged] -- COMMAND ARGUMENTS...");

@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <link.h>
 
-#include "runtime/preload/interpose.h"
-#include "runtime/preload/text.h"
+#include "runtime/preload/core/interpose.h"
+#include "runtime/preload/core/text.h"
 
 namespace archmatrix::runtime {
 namespace {

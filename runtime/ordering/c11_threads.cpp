@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <threads.h>
 
-#include "runtime/preload/interpose.h"
+#include "runtime/preload/core/interpose.h"
 
 namespace archmatrix::runtime {
 namespace {

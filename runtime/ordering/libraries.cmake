@@ -4,7 +4,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 file(GLOB ordering_sources CONFIGURE_DEPENDS ordering/*.cpp)
-add_library(archmatrix-ordering OBJECT ${ordering_sources} preload/journal.cpp preload/kernel.cpp)
+add_library(archmatrix-ordering OBJECT ${ordering_sources} preload/core/journal.cpp preload/core/kernel.cpp)
 target_link_libraries(archmatrix-ordering PUBLIC archmatrix-runtime-options)
 set_target_properties(archmatrix-ordering PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
@@ -23,4 +23,4 @@ endforeach()
 
 # The model runs at every atomic operation, and its parts are small.
 target_compile_options(archmatrix-weak PRIVATE -O3 -msse4.1 -fno-semantic-interposition)
-set_target_properties(archmatrix-weak PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+archmatrix_unite_folders(archmatrix-weak)

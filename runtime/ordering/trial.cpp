@@ -4,9 +4,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "runtime/preload/journal.h"
-#include "runtime/preload/kernel.h"
-#include "runtime/preload/text.h"
+#include "runtime/preload/core/journal.h"
+#include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/text.h"
+#include "runtime/protocol/variables.h"
 
 namespace archmatrix::runtime {
 namespace {
@@ -20,10 +21,10 @@ constinit uint32_t opportunities = 0;
 // Before the program can change its environment.
 [[gnu::constructor(101)]] void read_trial() {
   journal_path();
-  if (const char* text = find_variable(environ, "ARCHMATRIX_SEED")) {
+  if (const char* text = find_variable(environ, protocol::kSeedVariable)) {
     seed = strtoull(text, nullptr, 10);
   }
-  is_strong = find_variable(environ, "ARCHMATRIX_STRONG") != nullptr;
+  is_strong = find_variable(environ, protocol::kStrongVariable) != nullptr;
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ void count_opportunity() {
   }
   const uint32_t count = __atomic_add_fetch(&opportunities, 1, __ATOMIC_RELAXED);
   if ((count & (count - 1)) == 0 && __builtin_ctz(count) % 2 == 0) {
-    write_record(Record::kOrdering, {"opportunities", NumberText::decimal(count).text()});
+    write_record(Record::kOrdering, {protocol::kOpportunities, NumberText::decimal(count).text()});
   }
 }
 

@@ -1,5 +1,5 @@
 // What the harness asks of one run under either memory-order runtime, and what it is told back.
-// docs/memory-order.md lists the variables and the records.
+// docs/internals/weak-model.md lists the variables and the records.
 #pragma once
 
 #include <stdint.h>

@@ -1,27 +1,21 @@
 // What the runtime does when a program starts, and what the program is told of its machine.
-#include "runtime/preload/startup.h"
-
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "runtime/preload/crash.h"
-#include "runtime/preload/elf_file.h"
-#include "runtime/preload/ending.h"
-#include "runtime/preload/handover.h"
-#include "runtime/preload/interpose.h"
-#include "runtime/preload/journal.h"
-#include "runtime/preload/libraries.h"
-#include "runtime/preload/profile.h"
-#include "runtime/preload/text.h"
+#include "runtime/preload/core/elf_file.h"
+#include "runtime/preload/core/interpose.h"
+#include "runtime/preload/core/journal.h"
+#include "runtime/preload/core/profile.h"
+#include "runtime/preload/crashes/crash.h"
+#include "runtime/preload/events/lifetime.h"
+#include "runtime/preload/exec/handover.h"
 
 namespace archmatrix::runtime {
 
 #ifdef ARCHMATRIX_STATIC
 [[gnu::section(".note.archmatrix"), gnu::used,
-  gnu::aligned(4)]] static constexpr MarkNote kRuntimeNote{kMarkRuntimeLinkedIn};
+  gnu::aligned(4)]] static constexpr protocol::MarkNote kRuntimeNote{
+    protocol::kMarkRuntimeLinkedIn};
 #else
 ARCHMATRIX_NEXT(loader_error, char*, dlerror);
 // The linker defines these around the section of every NextSymbol.
@@ -59,23 +53,6 @@ void find_next_symbols() {
 }
 
 }  // namespace
-
-void announce_start() {
-  char path[PATH_MAX];
-  if (!read_link("/proc/self/exe", path, sizeof(path))) {
-    *stpncpy(path, program_invocation_name, sizeof(path) - 1) = '\0';
-  }
-  // Where the loader is run as a program, it is not the one that matters.
-  const bool is_loader = !is_guest() && after_prefix(base_name(path), "ld-linux") != nullptr;
-  if (is_loader && realpath(program_invocation_name, path) == nullptr) {
-    *stpncpy(path, program_invocation_name, sizeof(path) - 1) = '\0';
-  }
-  // A program in memory has no path but this one.
-  write_start_record(is_guest() || has_lens_mark(is_loader ? path : "/proc/self/exe"), path);
-  if (is_guest()) {
-    kernel_call(SYS_prctl, PR_SET_NAME, as_argument(base_name(path)));
-  }
-}
 
 ARCHMATRIX_INTERPOSE(int, uname, utsname* names) {
   const int result = next_uname(names);

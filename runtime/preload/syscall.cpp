@@ -2,11 +2,11 @@
 // of.
 #include <stdarg.h>
 
-#include "runtime/preload/case_server.h"
-#include "runtime/preload/exec.h"
-#include "runtime/preload/interpose.h"
-#include "runtime/preload/kernel.h"
-#include "runtime/preload/mapping.h"
+#include "runtime/preload/core/interpose.h"
+#include "runtime/preload/core/kernel.h"
+#include "runtime/preload/exec/exec.h"
+#include "runtime/preload/forking/case_server.h"
+#include "runtime/preload/pages/mapping.h"
 
 namespace archmatrix::runtime {
 namespace {

@@ -3,7 +3,7 @@
 #include <sanitizer/tsan_interface.h>
 
 #include "runtime/ordering/trial.h"
-#include "runtime/preload/interpose.h"
+#include "runtime/preload/core/interpose.h"
 #include "runtime/tsan/threads.h"
 
 extern "C" void __tsan_func_entry(const void* caller);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "runtime/ordering/blind_spots.h"
-#include "runtime/preload/interpose.h"
-#include "runtime/preload/journal.h"
+#include "runtime/preload/core/interpose.h"
+#include "runtime/preload/core/journal.h"
 #include "runtime/tsan/fences.h"
 #include "runtime/tsan/threads.h"
 
@@ -70,7 +70,7 @@ bool stands(const void* report) {
   }
   const char* unseen = blind_spot();
   if (unseen != nullptr) {
-    write_record(Record::kOrdering, {"doubted", unseen});
+    write_record(Record::kOrdering, {protocol::kDoubtedRace, unseen});
   }
   return unseen == nullptr;
 }
@@ -112,14 +112,14 @@ ARCHMATRIX_HOOK bool _ZN6__tsan8OnReportEPKNS_10ReportDescEb(const void* report,
                                                              bool is_suppressed) {
   is_reporting = !is_suppressed && stands(report);
   if (is_reporting) {
-    write_record(Record::kOrdering, {"race", ""});
+    write_record(Record::kOrdering, {protocol::kRace, ""});
   }
   return !is_reporting;
 }
 
 ARCHMATRIX_HOOK void __sanitizer_on_print(const char* text) {
   if (is_reporting) {
-    write_record(Record::kOrdering, {"report", text});
+    write_record(Record::kOrdering, {protocol::kRaceReport, text});
     is_reporting = !has_word(text, "SUMMARY:");
   }
 }

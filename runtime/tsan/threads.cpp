@@ -8,8 +8,8 @@
 #include <atomic>
 
 #include "runtime/ordering/blind_spots.h"
-#include "runtime/preload/interpose.h"
-#include "runtime/preload/kernel.h"
+#include "runtime/preload/core/interpose.h"
+#include "runtime/preload/core/kernel.h"
 
 namespace archmatrix::runtime::tsan {
 namespace {

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <link.h>
 
-#include "runtime/preload/journal.h"
-#include "runtime/preload/kernel.h"
-#include "runtime/preload/text.h"
+#include "runtime/preload/core/journal.h"
+#include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/text.h"
 
 namespace archmatrix::runtime::weak {
 namespace {
@@ -68,19 +68,21 @@ void record_stale_load(Site load, Widest value, const Store& missed, Suspicion s
   }
   const Place places[] = {Place(load.code), Place(load.caller), Place(missed.site.code),
                           Place(missed.site.caller)};
-  write_record(Record::kOrdering,
-               {"stale", NumberText::decimal(rank).text(), NumberText::decimal(self.number).text(),
-                value_text(value).text(), places[0].file, places[0].address.text(), places[1].file,
-                places[1].address.text(), NumberText::decimal(missed.thread).text(),
-                value_text(missed.value).text(), places[2].file, places[2].address.text(),
-                places[3].file, places[3].address.text()});
+  write_record(
+      Record::kOrdering,
+      {protocol::kStaleLoad, NumberText::decimal(rank).text(),
+       NumberText::decimal(self.number).text(), value_text(value).text(), places[0].file,
+       places[0].address.text(), places[1].file, places[1].address.text(),
+       NumberText::decimal(missed.thread).text(), value_text(missed.value).text(), places[2].file,
+       places[2].address.text(), places[3].file, places[3].address.text()});
 }
 
 void record_spurious_failure(Site exchange) {
   if (is_news(exchange.key())) {
     const Place places[] = {Place(exchange.code), Place(exchange.caller)};
-    write_record(Record::kOrdering, {"spurious", places[0].file, places[0].address.text(),
-                                     places[1].file, places[1].address.text()});
+    write_record(Record::kOrdering,
+                 {protocol::kSpuriousFailure, places[0].file, places[0].address.text(),
+                  places[1].file, places[1].address.text()});
   }
 }
 

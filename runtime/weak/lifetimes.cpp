@@ -5,8 +5,8 @@
 #include <sys/shm.h>
 
 #include "runtime/ordering/blind_spots.h"
-#include "runtime/preload/interpose.h"
-#include "runtime/preload/kernel.h"
+#include "runtime/preload/core/interpose.h"
+#include "runtime/preload/core/kernel.h"
 #include "runtime/weak/locations.h"
 #include "runtime/weak/schedule.h"
 #include "runtime/weak/shared_memory.h"

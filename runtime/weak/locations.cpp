@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "runtime/preload/kernel.h"
+#include "runtime/preload/core/kernel.h"
 #include "runtime/weak/shared_memory.h"
 
 namespace archmatrix::runtime::weak {

@@ -5,7 +5,7 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
-#include "runtime/preload/interpose.h"
+#include "runtime/preload/core/interpose.h"
 #include "runtime/weak/model.h"
 #include "runtime/weak/schedule.h"
 

@@ -3,8 +3,8 @@
 #include <linux/futex.h>
 #include <time.h>
 
-#include "runtime/preload/journal.h"
-#include "runtime/preload/kernel.h"
+#include "runtime/preload/core/journal.h"
+#include "runtime/preload/core/kernel.h"
 
 namespace archmatrix::runtime::weak {
 
@@ -124,7 +124,7 @@ void Section::restart_in_child() {
 void Section::give_up(const char* reason) {
   __atomic_store_n(&is_running, false, __ATOMIC_SEQ_CST);
   if (!__atomic_exchange_n(&has_given_up, true, __ATOMIC_SEQ_CST)) {
-    write_record(Record::kOrdering, {"unchecked", reason});
+    write_record(Record::kOrdering, {protocol::kUnchecked, reason});
   }
 }
 

@@ -18,7 +18,7 @@
   archmatrix_fence_after \instruction
 .endr
 
-// The mark that lets a program use every core: kMarkFencedStores in runtime/preload/elf_file.h.
+// The mark that lets a program use every core: kMarkFencedStores in runtime/protocol/profile.h.
 .pushsection .note.archmatrix, "a", %note
   .balign 4
   .long 11, 0, 2
