@@ -4,7 +4,8 @@ include(CMakePackageConfigHelpers)
 install(TARGETS archmatrix DESTINATION bin)
 install(TARGETS archmatrix-helper DESTINATION "${ARCHMATRIX_INSTALL_HOME}")
 install(DIRECTORY toolchains suites DESTINATION "${ARCHMATRIX_INSTALL_HOME}" USE_SOURCE_PERMISSIONS)
-install(DIRECTORY fixtures DESTINATION "${ARCHMATRIX_INSTALL_HOME}" PATTERN samples EXCLUDE)
+install(DIRECTORY fixtures DESTINATION "${ARCHMATRIX_INSTALL_HOME}" PATTERN samples EXCLUDE
+        PATTERN released EXCLUDE PATTERN "*_fuzz.cpp" EXCLUDE)
 install(DIRECTORY runtime/preload runtime/protocol DESTINATION "${ARCHMATRIX_INSTALL_HOME}/runtime")
 install(FILES harness/cli/completion.bash DESTINATION share/bash-completion/completions
         RENAME archmatrix)

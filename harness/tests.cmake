@@ -1,5 +1,6 @@
 # The project's own tests, labelled `own`. Those named Slow* are labelled `own-slow`, for ci/nightly.
 find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 include(GoogleTest)
 
@@ -8,7 +9,7 @@ add_executable(archmatrix-tests harness/testing/sandbox.cpp ${test_sources})
 target_compile_definitions(archmatrix-tests PRIVATE
   ARCHMATRIX_REPOSITORY="${PROJECT_SOURCE_DIR}" ARCHMATRIX_PROGRAM="$<TARGET_FILE:archmatrix>")
 target_compile_options(archmatrix-tests PRIVATE -O0)
-target_link_libraries(archmatrix-tests PRIVATE archmatrix-stages GTest::gmock_main pugixml::pugixml)
+target_link_libraries(archmatrix-tests PRIVATE archmatrix-stages GTest::gmock_main nlohmann_json::nlohmann_json pugixml::pugixml)
 target_precompile_headers(archmatrix-tests PRIVATE <filesystem> <gmock/gmock.h> <fmt/core.h>)
 archmatrix_unite_folders(archmatrix-tests)
 add_dependencies(archmatrix-tests archmatrix)

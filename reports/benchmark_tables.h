@@ -2,13 +2,9 @@
 // then ratios between subjects on one target, and times last.
 #pragma once
 
-#include "reports/matrix.h"
+#include "harness/matrix/matrix.h"
 
 namespace archmatrix {
-
-constexpr const char* kTimeCaveat =
-    "Emulated time is not hardware time. Counters carry over, and ratios on one target are a hint; "
-    "times on different targets cannot be compared.";
 
 struct BenchmarkTable {
   std::string title;

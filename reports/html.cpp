@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "harness/matrix/renderers.h"
 #include "reports/html/page.h"
 #include "reports/overview.h"
-#include "reports/renderers.h"
 
 namespace archmatrix {
 namespace {

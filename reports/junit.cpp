@@ -3,8 +3,8 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "harness/matrix/renderers.h"
 #include "reports/benchmark_tables.h"
-#include "reports/renderers.h"
 
 namespace archmatrix {
 namespace {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <set>
 
+#include "harness/matrix/compare.h"
 #include "reports/benchmark_tables.h"
-#include "reports/compare.h"
 
 namespace archmatrix {
 namespace {
@@ -203,37 +203,6 @@ Passage trend(const Matrix& matrix) {
 }
 
 }  // namespace
-
-std::string Tally::mark() const {
-  size_t red = 0;
-  for (const auto& [status, count] : counts) {
-    red += fails_run(status) ? count : 0;
-  }
-  switch (worst()) {
-    case Status::kSkip:
-      return "–";
-    case Status::kPass:
-      return "✓";
-    case Status::kExpectedFailure:
-      // The notes list them.
-      return counts.contains(Status::kPass) ? "✓" : "xfail";
-    case Status::kNotRun:
-      return "not run";
-    case Status::kError:
-      return "error";
-    default:
-      return fmt::format("{} ✗", red);
-  }
-}
-
-std::string Tally::words() const {
-  Strings parts;
-  for (const auto& [status, count] : counts) {
-    const auto place = status == Status::kPass ? parts.begin() : parts.end();
-    parts.insert(place, fmt::format("{} {}", count, info(status).name));
-  }
-  return join(parts, ", ");
-}
 
 std::string Finding::headline() const {
   const std::string others =

@@ -2,19 +2,9 @@
 // one problem is told once. The terminal and Markdown reports both show this.
 #pragma once
 
-#include "reports/matrix.h"
+#include "harness/matrix/matrix.h"
 
 namespace archmatrix {
-
-struct Tally {
-  std::map<Status, size_t> counts;
-
-  Status worst() const { return counts.empty() ? Status::kSkip : counts.rbegin()->first; }
-  // "✓", "2 ✗" and so on.
-  std::string mark() const;
-  // "40 pass, 2 crash".
-  std::string words() const;
-};
 
 struct SuiteRow {
   std::string name;

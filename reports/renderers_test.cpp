@@ -1,10 +1,10 @@
-#include "reports/renderers.h"
+#include "harness/matrix/renderers.h"
 
 #include <pugixml.hpp>
 #include <random>
 
+#include "harness/matrix/report_folder.h"
 #include "harness/testing/sandbox.h"
-#include "reports/report_folder.h"
 
 namespace archmatrix {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "harness/matrix/renderers.h"
 #include "reports/benchmark_tables.h"
 #include "reports/overview.h"
-#include "reports/renderers.h"
 
 namespace archmatrix {
 namespace {

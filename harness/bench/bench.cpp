@@ -2,8 +2,8 @@
 
 #include "harness/bench/measurement.h"
 #include "harness/run/assemble.h"
-#include "harness/run/errand.h"
 #include "harness/run/evaluate.h"
+#include "harness/run/single_command.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 
@@ -36,7 +36,7 @@ class BenchRun {
         options_(options),
         observer_(observer) {}
 
-  std::vector<Outcome> run(std::vector<Benchmark>& figures) {
+  std::vector<JudgedTest> run(std::vector<Benchmark>& figures) {
     for (const fs::path& program : built_programs(built_)) {
       if (uses_google_benchmark(program)) {
         list(program);
@@ -48,30 +48,30 @@ class BenchRun {
     });
     observer_.will_run(target_, listed_.size());
     for (const Listed& listed : listed_) {
-      outcomes_.push_back({.name = listed.row, .result = {.reason = "the run was interrupted"}});
+      tests_.push_back({.name = listed.row, .result = {.reason = "the run was interrupted"}});
       try {
-        outcomes_.back().result = measure(listed, figures);
-        observer_.has_run(target_, listed.row, outcomes_.back().result.status);
+        tests_.back().result = measure(listed, figures);
+        observer_.has_run(target_, listed.row, tests_.back().result.status);
       } catch (const Interrupted&) {
         // It stays not-run, as will the rest.
       }
     }
-    return outcomes_;
+    return tests_;
   }
 
  private:
   // Only standard output holds names, and a program may well log to standard error as it starts.
   void list(const fs::path& program) {
-    const fs::path names = session_.scratch_path();
-    const Errand errand{
-        .command = {"/bin/sh", "-c", R"(exec "$0" --benchmark_list_tests=true >"$1")", program,
-                    names},
+    const fs::path names = session_.scratch().new_path();
+    const SingleCommand command{
+        .arguments = {"/bin/sh", "-c", R"(exec "$0" --benchmark_list_tests=true >"$1")", program,
+                      names},
         .folder = program.parent_path(),
         .timeout = options_.timeout};
-    Result result = run_errand(session_, built_, errand).result;
+    Result result = run_single_command(session_, built_, command).result;
     if (result.status != Status::kPass) {
       result.reason = "it cannot list its benchmarks: " + result.reason;
-      outcomes_.push_back({.name = relative_name(program), .result = result});
+      tests_.push_back({.name = relative_name(program), .result = result});
       return;
     }
     std::set<std::string> seen;
@@ -99,14 +99,14 @@ class BenchRun {
   }
 
   Result measure(const Listed& listed, std::vector<Benchmark>& figures) {
-    const fs::path report = session_.scratch_path();
-    const Errand errand{
-        .command = {listed.program, "--benchmark_filter=" + Pattern::exactly(listed.name),
-                    "--benchmark_out=" + report.string(), "--benchmark_out_format=json"},
+    const fs::path report = session_.scratch().new_path();
+    const SingleCommand command{
+        .arguments = {listed.program, "--benchmark_filter=" + Pattern::exactly(listed.name),
+                      "--benchmark_out=" + report.string(), "--benchmark_out_format=json"},
         .folder = listed.program.parent_path(),
         .timeout = options_.timeout,
         .demand = {.cores = session_.scheduler().cores()}};
-    auto [result, output, reached_target] = run_errand(session_, built_, errand);
+    auto [result, output, reached_target] = run_single_command(session_, built_, command);
     // A line that the program prints as it starts looks like a name in the listing.
     if (mentions(output, "Failed to match any benchmarks") &&
         mentions(output, listed.name + "\n")) {
@@ -126,7 +126,7 @@ class BenchRun {
   const TestOptions& options_;
   Observer& observer_;
   std::vector<Listed> listed_;
-  std::vector<Outcome> outcomes_;
+  std::vector<JudgedTest> tests_;
 };
 
 }  // namespace

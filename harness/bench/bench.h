@@ -2,7 +2,7 @@
 // process of its own, while nothing else of the run is at work.
 #pragma once
 
-#include "harness/run/test_run.h"
+#include "harness/run/round.h"
 
 namespace archmatrix {
 

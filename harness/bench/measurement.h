@@ -1,7 +1,7 @@
 // Reads what Google Benchmark reports.
 #pragma once
 
-#include "reports/matrix.h"
+#include "harness/matrix/matrix.h"
 
 namespace archmatrix {
 

@@ -1,10 +1,10 @@
 #include "harness/check/base.h"
 
 #include "harness/check/known_results.h"
-#include "harness/diagnose/sighting.h"
+#include "harness/diagnose/observation.h"
+#include "harness/matrix/compare.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
-#include "reports/compare.h"
 
 namespace archmatrix {
 namespace {
@@ -18,9 +18,9 @@ Result result_in(const TargetResults& column, const std::string& test, const Str
   if (test == kBuildRow) {
     return column.stray_failure.value_or(Result{.status = Status::kPass});
   }
-  for (const Outcome& outcome : column.outcomes) {
-    if (outcome.name == test) {
-      return outcome.result;
+  for (const JudgedTest& judged : column.tests) {
+    if (judged.name == test) {
+      return judged.result;
     }
   }
   for (const std::string& program : programs) {
@@ -32,8 +32,8 @@ Result result_in(const TargetResults& column, const std::string& test, const Str
 }
 
 bool fails_alike(const TargetResults& column, const Result& one, const Result& other) {
-  return sighting_of(column, one, nullptr).signature ==
-         sighting_of(column, other, nullptr).signature;
+  return observation_of(column, one, nullptr).signature ==
+         observation_of(column, other, nullptr).signature;
 }
 
 bool passes_somewhere(const TestRow& test) {
@@ -73,9 +73,9 @@ Base::Cells Base::run_cells(const std::string& commit, const TargetResults& now,
   for (const std::string& name : names) {
     cells[name] = result_in(column, name, {});
   }
-  for (const Outcome& outcome : now.outcomes) {
-    if (names.contains(outcome.name)) {
-      cells[outcome.name] = result_in(column, outcome.name, outcome.programs);
+  for (const JudgedTest& judged : now.tests) {
+    if (names.contains(judged.name)) {
+      cells[judged.name] = result_in(column, judged.name, judged.programs);
     }
   }
   if (ran != nullptr) {
@@ -116,7 +116,7 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Obse
                (!passes_somewhere(test) ||
                 !fails_alike(now, before->second, test.results.at(target)));
       });
-  if (is_in_doubt && !project_.settings.parallel && project_.loose_files.empty()) {
+  if (is_in_doubt && !project_.runs_tests_in_parallel()) {
     std::set<std::string> earlier;
     for (const TestRow& test : ran.defined) {
       earlier.insert(test.name);

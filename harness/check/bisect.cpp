@@ -1,7 +1,7 @@
 #include "harness/check/base.h"
+#include "harness/matrix/compare.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
-#include "reports/compare.h"
 
 namespace archmatrix {
 namespace {

@@ -1,8 +1,8 @@
 #include "harness/check/known_results.h"
 
+#include "harness/matrix/renderers.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "reports/renderers.h"
 
 namespace archmatrix {
 
@@ -42,11 +42,11 @@ void KnownResults::learn(const TargetResults& column) {
   if (column.obstacle || column.stray_failure || !column.broken_programs.empty()) {
     return;
   }
-  for (const Outcome& outcome : column.outcomes) {
+  for (const JudgedTest& judged : column.tests) {
     // These may be the machine's doing, and must not excuse a later regression.
-    const Status status = outcome.result.status;
+    const Status status = judged.result.status;
     if (status != Status::kError && status != Status::kTimeout) {
-      results_[outcome.name] = {.status = status, .reason = outcome.result.reason, .cached = true};
+      results_[judged.name] = {.status = status, .reason = judged.result.reason, .cached = true};
     }
   }
   tests_ = column.defined;
@@ -64,11 +64,11 @@ void remember_results(const Project& project, const std::vector<TargetResults>& 
   }
   for (TargetResults column : results) {
     // A failure is only trusted if it was seen among all the other tests, and was not flaky.
-    std::erase_if(column.outcomes, [&](const Outcome& outcome) {
-      return fails_run(outcome.result.status) &&
+    std::erase_if(column.tests, [&](const JudgedTest& judged) {
+      return fails_run(judged.result.status) &&
              (!options.selection.takes_all() ||
               std::none_of(matrix.tests.begin(), matrix.tests.end(), [&](const TestRow& test) {
-                return test.name == outcome.name &&
+                return test.name == judged.name &&
                        test.results.at(column.target.name).status != Status::kFlaky;
               }));
     });

@@ -2,7 +2,7 @@
 // red at the base without running it.
 #pragma once
 
-#include "harness/run/test_run.h"
+#include "harness/run/round.h"
 
 namespace archmatrix {
 

@@ -3,9 +3,9 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/request.h"
 #include "harness/diagnose/diagnose.h"
+#include "harness/matrix/compare.h"
 #include "harness/run/assemble.h"
 #include "harness/support/interrupt.h"
-#include "reports/compare.h"
 
 namespace archmatrix {
 namespace {
@@ -22,6 +22,9 @@ class BaseProgress : public Progress {
   }
   void has_run(const std::string& target, const std::string& test, Status status) override {
     Progress::has_run(of_base(target), test, status);
+  }
+  void reruns(const std::string& target, std::string_view why) override {
+    Progress::reruns(of_base(target), why);
   }
   void leaves(const std::string& target) override { Progress::leaves(of_base(target)); }
 

@@ -1,8 +1,8 @@
 #include "harness/cli/commands.h"
+#include "harness/debug/debugger.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
-#include "harness/targets/sysroot.h"
-#include "harness/trace/debugger.h"
+#include "harness/toolchain/sysroot.h"
 
 namespace archmatrix {
 namespace {
@@ -57,9 +57,9 @@ int debug_command(const Options& options) {
   const Project project = project_to_debug(options.project);
   Target target = project.settings.table.named(options.target);
   // -g changes no instruction, so this is still the program that failed.
-  target.trial_flags.emplace_back("-g");
+  target.compiler.trial_flags.emplace_back("-g");
   if (options.unoptimised) {
-    target.trial_flags.emplace_back("-O0");
+    target.compiler.trial_flags.emplace_back("-O0");
   }
   try {
     Session session(options.cores());

@@ -6,7 +6,7 @@
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/places.h"
-#include "harness/targets/probe.h"
+#include "harness/toolchain/probe.h"
 
 namespace archmatrix {
 namespace {
@@ -73,12 +73,12 @@ void examine_bugs(const TargetResults& broken, const TargetResults& fixed,
   Strings missed;
   for (size_t index = 0; index < std::size(kPlantedBugs); ++index) {
     const PlantedBug& bug = kPlantedBugs[index];
-    const bool is_caught = is_failure(broken.outcomes.at(index).result.status);
+    const bool is_caught = is_failure(broken.tests.at(index).result.status);
     (is_caught ? caught : missed).emplace_back(bug.name);
     if (!is_caught && bug.is_promised(broken.target.traits)) {
       examination.faults.push_back(fmt::format("it should catch the planted {} bug", bug.name));
     }
-    if (const Result& control = fixed.outcomes.at(index).result; control.status != Status::kPass) {
+    if (const Result& control = fixed.tests.at(index).result; control.status != Status::kPass) {
       examination.faults.push_back(
           fmt::format("it fails the corrected {} program: {}", bug.name, control.reason));
     }

@@ -38,7 +38,7 @@ void Progress::enters(const std::string& target, const std::string& stage) {
 
 void Progress::will_run(const std::string& target, size_t tests) {
   const std::lock_guard lock(mutex_);
-  lanes_[target].total = tests;
+  lanes_[target] = {.total = tests};
   if (width_ == 0) {
     say(target, fmt::format("running {} test{}", tests, tests == 1 ? "" : "s"));
   }
@@ -53,6 +53,12 @@ void Progress::has_run(const std::string& target, const std::string& test, Statu
   if (++lane.tally.counts[status] <= kMostAnnounced && fails_run(status)) {
     say(target, fmt::format("{} {}", info(status).name, one_line(test)));
   }
+  draw();
+}
+
+void Progress::reruns(const std::string& target, std::string_view why) {
+  const std::lock_guard lock(mutex_);
+  say(target, fmt::format("running again: {}", one_line(why)));
   draw();
 }
 

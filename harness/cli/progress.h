@@ -4,9 +4,8 @@
 
 #include <map>
 
+#include "harness/matrix/renderers.h"
 #include "harness/run/session.h"
-#include "reports/overview.h"
-#include "reports/renderers.h"
 
 namespace archmatrix {
 
@@ -20,14 +19,15 @@ class Progress : public Observer {
   void enters(const std::string& target, const std::string& stage) override;
   void will_run(const std::string& target, size_t tests) override;
   void has_run(const std::string& target, const std::string& test, Status status) override;
+  void reruns(const std::string& target, std::string_view why) override;
   void leaves(const std::string& target) override;
 
  private:
   struct Lane {
-    std::string stage;
+    std::string stage = {};
     size_t done = 0;
     size_t total = 0;
-    Tally tally;
+    Tally tally = {};
   };
 
   void say(const std::string& target, const std::string& news);

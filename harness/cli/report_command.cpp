@@ -1,9 +1,9 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/request.h"
+#include "harness/matrix/history.h"
+#include "harness/matrix/report_folder.h"
 #include "harness/run/shards.h"
 #include "harness/support/error.h"
-#include "reports/history.h"
-#include "reports/report_folder.h"
 
 namespace archmatrix {
 namespace {

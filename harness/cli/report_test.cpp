@@ -36,7 +36,7 @@ class Report : public Sandbox {
     for (const std::string& folder : folders) {
       append(words, {"--instance", project / folder / "matrix.json"});
     }
-    const Completion check = archmatrix::run({words});
+    const ProcessResult check = archmatrix::run({words});
     EXPECT_TRUE(check.succeeded()) << check.output;
   }
 };

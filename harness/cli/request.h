@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/cli/commands.h"
-#include "harness/run/test_run.h"
+#include "harness/run/round.h"
 
 namespace archmatrix {
 

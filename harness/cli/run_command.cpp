@@ -1,20 +1,20 @@
 #include <sched.h>
 
+#include "harness/build_systems/cmake_options.h"
 #include "harness/check/known_results.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/request.h"
 #include "harness/diagnose/diagnose.h"
-#include "harness/project/cmake_options.h"
+#include "harness/matrix/history.h"
+#include "harness/matrix/report_folder.h"
 #include "harness/run/assemble.h"
 #include "harness/run/evaluate.h"
 #include "harness/run/shards.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
-#include "harness/targets/setup.h"
-#include "reports/history.h"
-#include "reports/report_folder.h"
+#include "harness/toolchain/setup.h"
 
 namespace archmatrix {
 namespace {
@@ -179,7 +179,7 @@ int run_command(const Options& options) {
   }
   // The matrix has all of this now, and the reports need the room.
   for (TargetResults& column : results) {
-    column.outcomes = std::vector<Outcome>();
+    column.tests = std::vector<JudgedTest>();
   }
   if (notes) {
     matrix.merge = std::move(notes);

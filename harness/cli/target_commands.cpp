@@ -1,8 +1,8 @@
 // exec, targets and setup.
 #include "harness/cli/commands.h"
 #include "harness/support/error.h"
-#include "harness/targets/setup.h"
-#include "harness/targets/sysroot.h"
+#include "harness/toolchain/setup.h"
+#include "harness/toolchain/sysroot.h"
 
 namespace archmatrix {
 namespace {

@@ -31,24 +31,24 @@ std::optional<Change> read_change(TomlTable& entry, const std::string& key) {
   return change;
 }
 
-std::vector<Suspect> read_suspects() {
-  std::vector<Suspect> all;
+std::vector<Candidate> read_candidates() {
+  std::vector<Candidate> all;
   for (TomlTable& entry :
        TomlTable::parse(home_folder() / "toolchains/causes.toml").table_list("cause")) {
-    Suspect& suspect = all.emplace_back();
+    Candidate& candidate = all.emplace_back();
     std::string phase;
-    entry.read("kind", suspect.kind);
-    entry.read("fact", suspect.fact);
-    entry.read("words", suspect.words);
+    entry.read("kind", candidate.kind);
+    entry.read("fact", candidate.fact);
+    entry.read("words", candidate.words);
     entry.read_choice("phase", {"run", "build"}, phase);
-    entry.read("uses", suspect.uses);
-    entry.read("vague", suspect.is_vague);
-    entry.read("borrowed", suspect.is_borrowed);
-    entry.read("witnesses", suspect.witnesses);
-    suspect.in_build = phase == "build";
-    suspect.shows = read_pattern(entry, "shows");
-    suspect.cure = read_change(entry, "cure");
-    suspect.provoke = read_change(entry, "provoke");
+    entry.read("uses", candidate.uses);
+    entry.read("vague", candidate.is_vague);
+    entry.read("borrowed", candidate.is_borrowed);
+    entry.read("witnesses", candidate.witnesses);
+    candidate.in_build = phase == "build";
+    candidate.shows = read_pattern(entry, "shows");
+    candidate.cure = read_change(entry, "cure");
+    candidate.provoke = read_change(entry, "provoke");
     entry.reject_unknown_keys();
   }
   return all;
@@ -56,8 +56,8 @@ std::vector<Suspect> read_suspects() {
 
 }  // namespace
 
-const std::vector<Suspect>& suspects() {
-  static const std::vector<Suspect> table = read_suspects();
+const std::vector<Candidate>& candidates() {
+  static const std::vector<Candidate> table = read_candidates();
   return table;
 }
 

@@ -1,4 +1,5 @@
-// toolchains/causes.toml: what a failure can be blamed on, and how to put each suspect to the test.
+// toolchains/causes.toml: what a failure can be blamed on, and how to put each candidate to the
+// test.
 #pragma once
 
 #include "harness/support/pattern.h"
@@ -20,7 +21,7 @@ struct Change {
   std::optional<Pattern> dies_of;
 };
 
-struct Suspect {
+struct Candidate {
   std::string kind;
   std::string fact;
   std::string words;
@@ -35,6 +36,6 @@ struct Suspect {
 };
 
 // In the order in which they are tried: the cheapest experiments first.
-const std::vector<Suspect>& suspects();
+const std::vector<Candidate>& candidates();
 
 }  // namespace archmatrix

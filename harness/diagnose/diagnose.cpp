@@ -1,15 +1,15 @@
 #include "harness/diagnose/diagnose.h"
 
-#include "harness/diagnose/inquiry.h"
-#include "harness/run/assemble.h"
+#include "harness/diagnose/cause_search.h"
+#include "harness/diagnose/experiment_runner.h"
+#include "harness/matrix/compare.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
-#include "reports/compare.h"
 
 namespace archmatrix {
 namespace {
 
-using Index = std::map<std::string_view, const Outcome*>;
+using Index = std::map<std::string_view, const JudgedTest*>;
 
 // Tests that fail in the same place on the same targets.
 struct Case {
@@ -89,19 +89,19 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
   }
   std::vector<Index> indexes(results.size());
   for (size_t column = 0; column < results.size(); ++column) {
-    for (const Outcome& outcome : results[column].outcomes) {
-      indexes[column][outcome.name] = &outcome;
+    for (const JudgedTest& judged : results[column].tests) {
+      indexes[column][judged.name] = &judged;
     }
   }
   const Facts host = host_facts(project);
-  Laboratory laboratory(session, project, options, budget);
+  ExperimentRunner experimenter(session, project, options, budget);
   std::atomic<size_t> next;
   in_parallel(static_cast<size_t>(session.scheduler().cores()), [&](size_t /*worker*/) {
     for (size_t index = next++; index < cases.size() && !interrupted(); index = next++) {
       const TestRow& test = *cases[index].tests.front();
-      Spread spread(host);
+      Observations observations(host);
       for (size_t column = 0; column < results.size(); ++column) {
-        const auto outcome = indexes[column].find(test.name);
+        const auto judged = indexes[column].find(test.name);
         Result result = test.results.at(results[column].target.name);
         // The targets that check memory ordering bring their own evidence.
         if (result.cause) {
@@ -111,12 +111,12 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
         if (test.name == kBuildRow && result.status == Status::kSkip && !results[column].obstacle) {
           result.status = Status::kPass;
         }
-        Sighting sighting = sighting_of(
-            results[column], result, outcome == indexes[column].end() ? nullptr : outcome->second);
-        sighting.column = &results[column];
-        spread.add(sighting);
+        Observation observation = observation_of(
+            results[column], result, judged == indexes[column].end() ? nullptr : judged->second);
+        observation.column = &results[column];
+        observations.add(observation);
       }
-      record(cases[index], inquire(laboratory, test.name, std::move(spread)));
+      record(cases[index], find_causes(experimenter, test.name, std::move(observations)));
     }
   });
 }

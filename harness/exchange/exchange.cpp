@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "harness/exchange/parcel.h"
 #include "harness/exchange/separation.h"
+#include "harness/exchange/written_files.h"
 #include "harness/run/assemble.h"
 #include "harness/run/evaluate.h"
 
@@ -16,7 +16,7 @@ constexpr double kControlPatience = 10;
 
 struct Writer {
   std::string target;
-  Parcel parcel;
+  WrittenFiles files;
   Result result = {};
 
   std::string row() const { return "file from " + target; }
@@ -44,7 +44,7 @@ class Exchange {
         observer_(observer),
         columns_(targets.size()) {
     for (const Target& target : targets) {
-      writers_.push_back({target.name, Parcel(session.scratch_path(), target.name)});
+      writers_.push_back({target.name, WrittenFiles(session.scratch().new_path(), target.name)});
     }
   }
 
@@ -63,9 +63,9 @@ class Exchange {
   }
 
  private:
-  Result run_script(const BuiltProject& built, const Parcel& parcel, const std::string& role,
+  Result run_script(const BuiltProject& built, const WrittenFiles& files, const std::string& role,
                     const std::string& script) {
-    auto [result, output, reached_target] = parcel.run(session_, built, script, options_.timeout);
+    auto [result, output, reached_target] = files.run(session_, built, script, options_.timeout);
     if (result.status != Status::kPass) {
       result.reason = fmt::format("the {} command: {}", role, result.reason);
     }
@@ -78,12 +78,12 @@ class Exchange {
     Writer& writer = writers_[index];
     const auto write = [&](const BuiltProject& built) {
       observer_.enters(writer.target, "writing");
-      writer.result = run_script(built, writer.parcel, "write", options_.write);
-      require(!writer.parcel.is_empty(), Status::kFail,
+      writer.result = run_script(built, writer.files, "write", options_.write);
+      require(!writer.files.is_empty(), Status::kFail,
               "the write command wrote nothing to {file}, {dir} or its working folder",
               writer.result);
       observer_.has_run(writer.target, "write", writer.result.status);
-      return std::vector<Outcome>{};
+      return std::vector<JudgedTest>{};
     };
     columns_[index] = evaluate_work(session_, project_, targets_[index], observer_, write);
     writer.result = columns_[index].obstacle.value_or(writer.result);
@@ -92,7 +92,7 @@ class Exchange {
   // A read command that takes anything would pass between all targets.
   bool rejects_scrambled(const BuiltProject& built, const Writer& writer, Seconds usual_time) {
     const TemporaryFolder folder;
-    const Parcel copy = writer.parcel.copy_to(folder.path());
+    const WrittenFiles copy = writer.files.copy_to(folder.path());
     copy.scramble();
     const Seconds limit = kLeastControlTime + kControlPatience * usual_time;
     return copy.run(session_, built, options_.read, limit).result.status != Status::kPass;
@@ -107,7 +107,7 @@ class Exchange {
         continue;
       }
       const TemporaryFolder folder;
-      Result read = run_script(built, writer.parcel.copy_to(folder.path()), "read", options_.read);
+      Result read = run_script(built, writer.files.copy_to(folder.path()), "read", options_.read);
       if (read.status == Status::kPass && !can_fail) {
         can_fail = rejects_scrambled(built, writer, Seconds(read.seconds));
       }
@@ -134,14 +134,14 @@ class Exchange {
     std::vector<Result> reads(writers_.size());
     const auto read = [&](const BuiltProject& built) {
       read_all(built, column.target.name, reads);
-      return std::vector<Outcome>{};
+      return std::vector<JudgedTest>{};
     };
     if (!column.obstacle) {
       column = evaluate_work(session_, project_, targets_[index], observer_, read);
     }
     for (size_t row = 0; row < writers_.size(); ++row) {
       const Writer& writer = writers_[row];
-      column.outcomes.push_back(
+      column.tests.push_back(
           {.name = writer.row(),
            .labels = {writer.target},
            .result = reads[row].status == Status::kNotRun ? unread(writer, column) : reads[row]});
@@ -152,7 +152,7 @@ class Exchange {
     std::vector<Pairing> pairs;
     for (TargetResults& column : columns_) {
       for (size_t row = 0; row < writers_.size(); ++row) {
-        Result& read = column.outcomes[row].result;
+        Result& read = column.tests[row].result;
         const bool is_verdict = read.status == Status::kPass ||
                                 (is_failure(read.status) && read.status != Status::kBuildError);
         if (writers_[row].has_written() && is_verdict) {

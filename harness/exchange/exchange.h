@@ -3,9 +3,9 @@
 // the read command is able to fail.
 #pragma once
 
+#include "harness/matrix/matrix.h"
 #include "harness/project/project.h"
 #include "harness/run/session.h"
-#include "reports/matrix.h"
 
 namespace archmatrix {
 

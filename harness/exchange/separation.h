@@ -1,8 +1,8 @@
 // Names the measured trait that separates the pairs of an exchange that fail from those that pass.
 #pragma once
 
-#include "harness/targets/toolchain.h"
-#include "reports/matrix.h"
+#include "harness/matrix/matrix.h"
+#include "harness/toolchain/toolchain.h"
 
 namespace archmatrix {
 

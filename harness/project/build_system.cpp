@@ -83,7 +83,7 @@ BuildFailure failure_in(const std::string& output) {
   return {first_diagnostic(log), log};
 }
 
-std::optional<BuildFailure> failure_of(const Completion& step) {
+std::optional<BuildFailure> failure_of(const ProcessResult& step) {
   if (step.succeeded()) {
     return std::nullopt;
   }

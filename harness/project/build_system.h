@@ -4,57 +4,10 @@
 
 #include "harness/project/incremental_build.h"
 #include "harness/project/project.h"
+#include "harness/project/test_case.h"
 #include "harness/support/error.h"
 
 namespace archmatrix {
-
-struct BuildFailure {
-  std::string diagnostic;  // the first error
-  std::string log;
-};
-
-// The verdict of a tool that runs a test for us.
-enum class Verdict { kPass, kSkip, kFail, kUnbuilt };
-
-struct TestCase {
-  std::string name;
-  Strings labels = {};
-  Strings command = {};
-  fs::path folder = {};
-  // As the project states it, for native speed.
-  std::optional<Seconds> timeout = {};
-  int cores = 1;
-  bool runs_alone = false;
-  Strings locks = {};
-  // Handed to CTest as they are.
-  std::map<std::string, Strings> properties = {};
-  // For a command that wraps the test: reads the verdict from its ending, and may add to its
-  // output.
-  std::function<Verdict(Completion&)> judge = {};
-
-  // The build products that the command names, relative to the build folder.
-  Strings programs = {};
-  std::optional<BuildFailure> unbuilt = {};
-  // Stands for the unknown tests of a program that could not be asked for them.
-  bool is_placeholder = false;
-  bool is_whole_suite = false;  // such as `make check`
-  // A command that the project's runner runs before or after whichever tests are chosen.
-  enum class Hook { kNone, kBefore, kAfter };
-  Hook hook = Hook::kNone;
-};
-
-struct Build {
-  std::vector<TestCase> tests;
-  // The first thing that went wrong, if anything did.
-  std::optional<BuildFailure> failure = {};
-  // The products that could not be built, by absolute path.
-  std::map<fs::path, BuildFailure> broken = {};
-  // What to try if there are no tests.
-  std::string hint = {};
-  std::vector<fs::path> shared_libraries = {};
-  // The file that tells CTest which resources there are to share out among tests.
-  std::string resource_file = {};
-};
 
 // How much of a project to build.
 struct BuildScope {
@@ -84,7 +37,7 @@ struct Workspace {
   // A command of the build, inside the target.
   Command command(const Strings& arguments, const fs::path& in_folder) const;
   // Runs it, and records what it reads and writes. All that shapes the tree must come through here.
-  Completion step(const Command& command, Division division = Division::kWhole) const {
+  ProcessResult step(const Command& command, Division division = Division::kWhole) const {
     return steps->run(command, division);
   }
   Division division_of_generator() const {
@@ -120,7 +73,7 @@ Strings build_system_names();
 const BuildSystem& build_system_for(const Project& project);
 
 // Nothing if the step succeeded. Throws an Error if the fault is the machine's, not the project's.
-std::optional<BuildFailure> failure_of(const Completion& step);
+std::optional<BuildFailure> failure_of(const ProcessResult& step);
 BuildFailure failure_in(const std::string& output);
 // Whether a compiler or linker reported an error in this output.
 bool shows_compile_error(const std::string& output);

@@ -12,8 +12,8 @@ Workspace workspace_for(const Project& project, const Toolchain& toolchain, int 
   // Runs that alternate between two sets of options each keep their tree.
   const Target& target = toolchain.target;
   const std::string variant =
-      digest({digest(project.build_arguments()), target.cc, digest(target.flags),
-              digest(target.trial_flags), digest(target.trial_link_flags),
+      digest({digest(project.build_arguments()), target.compiler.cc, digest(target.compiler.flags),
+              digest(target.compiler.trial_flags), digest(target.compiler.trial_link_flags),
               std::to_string(target.traits.page_size)})
           .substr(0, 6);
   const fs::path folder =
@@ -127,14 +127,6 @@ Build BuiltProject::configure_and_build() {
       // The tree has been put back.
     }
   }
-}
-
-std::string BuiltProject::with_user_paths(const std::string& text) const {
-  const fs::path& root = workspace_.project.sources.root;
-  if (root.empty()) {
-    return text;
-  }
-  return replace_all(replace_all(text, mirror_root(), root), "../source/", root / "");
 }
 
 }  // namespace archmatrix

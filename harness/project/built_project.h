@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/project/build_system.h"
+#include "harness/project/user_paths.h"
 #include "harness/support/cache.h"
 
 namespace archmatrix {
@@ -16,9 +17,10 @@ class BuiltProject {
   const Build& build() const { return build_; }
   // Tests add their passes and compilations to it.
   WorkspaceRecord& record() const { return *record_; }
-  // Replaces the paths of the copied sources with the user's own.
-  std::string with_user_paths(const std::string& text) const;
-  fs::path mirror_root() const { return workspace_.folder / kSourceCopy; }
+  UserPaths paths() const {
+    return {workspace_.folder / kSourceCopy, workspace_.project.sources.root,
+            workspace_.project.folder};
+  }
 
   // Whether data that targets share has been written to, or refused. If so, what was found with
   // this tree may be the sharing's doing, and the next tree will have its own copy.

@@ -1,6 +1,6 @@
 #include "harness/project/compiler_choice.h"
 
-#include "harness/targets/tools.h"
+#include "harness/targets/compilers.h"
 
 namespace archmatrix {
 namespace {

@@ -174,7 +174,7 @@ void IncrementalBuild::end_configuration() {
   record_.configuration.circumstances = circumstances_;
 }
 
-Completion IncrementalBuild::run(const Command& command, Division division) {
+ProcessResult IncrementalBuild::run(const Command& command, Division division) {
   const std::string identity = digest({digest(command.arguments), command.folder});
   if (is_current_) {
     const auto said = std::find_if(
@@ -182,9 +182,9 @@ Completion IncrementalBuild::run(const Command& command, Division division) {
         [&](const auto& entry) { return entry.first == identity; });
     if (said != build_.transcript.end()) {
       commands_run_ = static_cast<size_t>(said - build_.transcript.begin()) + 1;
-      Completion completion;
-      completion.output = said->second;
-      return completion;
+      ProcessResult ran;
+      ran.output = said->second;
+      return ran;
     }
     is_current_ = false;
     undo_all({});
@@ -202,9 +202,9 @@ Completion IncrementalBuild::run(const Command& command, Division division) {
   if (watches_) {
     watched.arguments = watch.watching(command.arguments);
   }
-  Completion completion = archmatrix::run(watched);
+  ProcessResult ran = archmatrix::run(watched);
   // A server that a build starts, such as a compiler cache's, cannot outlive its watcher.
-  const bool has_survivors = std::exchange(completion.survivors, nullptr) != nullptr;
+  const bool has_survivors = std::exchange(ran.survivors, nullptr) != nullptr;
   was_disturbed_ = was_disturbed_ || watch.was_disturbed();
   std::vector<Trace> traces = watch.take();
   if (has_survivors) {
@@ -212,7 +212,7 @@ Completion IncrementalBuild::run(const Command& command, Division division) {
   }
   if (!is_configured()) {
     record_.configuration.steps.push_back(build_step_of(traces.front(), record_.table));
-    return completion;
+    return ran;
   }
   if (division == Division::kNinjaEdges) {
     record_ninja(traces);
@@ -220,14 +220,14 @@ Completion IncrementalBuild::run(const Command& command, Division division) {
     build_.commands.push_back(build_step_of(traces.front(), record_.table));
   }
   // What Ninja has noted of earlier builds can close a cycle that a clean build does not have.
-  if (division == Division::kNinjaEdges && has_old_notes_ && !completion.succeeded() &&
-      mentions(completion.output, "dependency cycle: ")) {
+  if (division == Division::kNinjaEdges && has_old_notes_ && !ran.succeeded() &&
+      mentions(ran.output, "dependency cycle: ")) {
     start_afresh(tree_.snapshot(), {});
     throw BuildMustRestart{};
   }
-  has_failed_ = has_failed_ || !completion.succeeded();
-  build_.transcript.emplace_back(identity, completion.output);
-  return completion;
+  has_failed_ = has_failed_ || !ran.succeeded();
+  build_.transcript.emplace_back(identity, ran.output);
+  return ran;
 }
 
 void IncrementalBuild::record_ninja(const std::vector<Trace>& traces) {

@@ -41,7 +41,7 @@ class IncrementalBuild {
   void end_configuration();
 
   // If nothing has changed, this only gives what the command said last time.
-  Completion run(const Command& command, Division division);
+  ProcessResult run(const Command& command, Division division);
   // Removes these files, with all that was made along with them or from them.
   void discard(const Strings& names);
   // For a file that the harness itself puts in the tree. It is gone by the next build.

@@ -5,7 +5,7 @@
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/places.h"
-#include "harness/targets/test_libraries.h"
+#include "harness/toolchain/test_libraries.h"
 
 namespace archmatrix {
 namespace {

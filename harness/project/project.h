@@ -2,8 +2,8 @@
 #pragma once
 
 #include "harness/project/settings.h"
-#include "harness/project/source_tree.h"
-#include "harness/targets/toolchain.h"
+#include "harness/sources/source_tree.h"
+#include "harness/toolchain/toolchain.h"
 
 namespace archmatrix {
 
@@ -49,6 +49,8 @@ struct Project {
 
   // Those of archmatrix.toml, then those of the command line.
   Strings build_arguments() const;
+  // Whether one target's tests may run beside each other, and so in any order.
+  bool runs_tests_in_parallel() const { return settings.parallel || !loose_files.empty(); }
 };
 
 Settings settings_for(const ProjectChoice& choice);

@@ -2,7 +2,7 @@
 // of this program or taken to be empty.
 #pragma once
 
-#include "harness/project/mirror.h"
+#include "harness/sources/mirror.h"
 #include "harness/watch/object_store.h"
 
 namespace archmatrix {

@@ -2,7 +2,8 @@
 
 #include <set>
 
-#include "harness/run/ordering_search.h"
+#include "harness/judge/judge.h"
+#include "harness/rerun/ordering_search.h"
 #include "harness/support/interrupt.h"
 
 namespace archmatrix {
@@ -59,52 +60,6 @@ std::string reproduce_command(const Project& project, const std::string& test,
 
 }  // namespace
 
-void apply_known_failures(const Settings& settings, const std::string& test,
-                          const std::string& target, Result& result) {
-  for (const KnownFailure& known : settings.known_failures) {
-    if (!known.test.found_in(test) || !(known.targets.empty() || contains(known.targets, target))) {
-      continue;
-    }
-    if (result.status == Status::kPass) {
-      result.status = Status::kUnexpectedPass;
-      result.reason = "it passed, though listed as a known failure: " + known.reason;
-    } else if (is_failure(result.status) || result.status == Status::kFlaky) {
-      result.status = Status::kExpectedFailure;
-      result.reason = known.reason;
-    }
-    return;
-  }
-}
-
-std::string command_line(const ProjectChoice& choice, const std::string& verb,
-                         const Strings& project_words, const Strings& options) {
-  Strings command{"archmatrix", verb};
-  append(command, project_words);
-  append(command, options);
-  if (!choice.build_arguments.empty()) {
-    command.emplace_back("--");
-    append(command, choice.build_arguments);
-  }
-  return shell_line(command);
-}
-
-Strings project_arguments(const Project& project, const std::string& test) {
-  const ProjectChoice& choice = project.choice;
-  Strings arguments(choice.paths.begin(), choice.paths.end());
-  for (const fs::path& file : project.loose_files) {
-    if (file.stem() == test) {
-      arguments = {file};
-    }
-  }
-  if (choice.suites) {
-    arguments.emplace_back("--suites");
-  }
-  if (!choice.settings_file.empty() && choice.settings_file.parent_path() != project.folder) {
-    append(arguments, {"--config", choice.settings_file});
-  }
-  return arguments;
-}
-
 Matrix assemble_matrix(const Project& project, const std::vector<TargetResults>& results) {
   Matrix matrix{.commit = project.sources.commit, .partial = interrupted(), .time = time_now()};
   std::set<std::string> listed;
@@ -124,17 +79,17 @@ Matrix assemble_matrix(const Project& project, const std::vector<TargetResults>&
     if (column.stray_failure) {
       rows[kBuildRow].results[target.name] = *column.stray_failure;
     }
-    for (const Outcome& outcome : column.outcomes) {
-      if (outcome.is_placeholder && !outcome.programs.empty() &&
-          listed.contains(outcome.programs[0])) {
+    for (const JudgedTest& judged : column.tests) {
+      if (judged.is_placeholder && !judged.programs.empty() &&
+          listed.contains(judged.programs[0])) {
         continue;
       }
-      TestRow& row = rows[outcome.name];
-      row.results[target.name] = outcome.result;
-      for (const std::string& label : outcome.labels) {
+      TestRow& row = rows[judged.name];
+      row.results[target.name] = judged.result;
+      for (const std::string& label : judged.labels) {
         add_once(row.labels, label);
       }
-      rows.programs.try_emplace(outcome.name, outcome.programs);
+      rows.programs.try_emplace(judged.name, judged.programs);
     }
   }
   if (rows.rows.empty() &&
@@ -155,7 +110,7 @@ Matrix assemble_matrix(const Project& project, const std::vector<TargetResults>&
         row.results[target] = missing_cell(column, row.name, rows.programs[row.name]);
       }
       Result& result = row.results[target];
-      apply_known_failures(project.settings, row.name, target, result);
+      apply_known_failures(project.settings.known_failures, row.name, target, result);
       if (fails_run(result.status)) {
         result.reproduce = reproduce_command(project, row.name, target, result);
       }

@@ -1,19 +1,20 @@
 #include "harness/run/evaluate.h"
 
-#include "harness/run/repetition.h"
+#include "harness/rerun/rerun.h"
+#include "harness/rerun/rounds.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
-#include "harness/targets/compiler_wrappers.h"
-#include "harness/targets/sysroot.h"
+#include "harness/toolchain/compiler_wrappers.h"
+#include "harness/toolchain/sysroot.h"
 
 namespace archmatrix {
 namespace {
 
 Result build_error(Session& session, const BuiltProject& built, const BuildFailure& failure) {
   return {.status = Status::kBuildError,
-          .reason = built.with_user_paths(failure.diagnostic),
-          .log = session.store_log(built.with_user_paths(with_default_flags(failure.log)))};
+          .reason = built.paths().translate(failure.diagnostic),
+          .log = session.store_log(built.paths().translate(with_default_flags(failure.log)))};
 }
 
 void note_build(Session& session, const BuiltProject& built, TargetResults& results) {
@@ -50,9 +51,9 @@ void note_build(Session& session, const BuiltProject& built, TargetResults& resu
     results.obstacle = as_result(*build.failure);
     return;
   }
-  for (const Outcome& outcome : results.outcomes) {
-    if (outcome.result.status == Status::kBuildError) {
-      accounted.insert(outcome.result.reason);
+  for (const JudgedTest& judged : results.tests) {
+    if (judged.result.status == Status::kBuildError) {
+      accounted.insert(judged.result.reason);
     }
   }
   std::vector<const BuildFailure*> failures{&*build.failure};
@@ -61,7 +62,7 @@ void note_build(Session& session, const BuiltProject& built, TargetResults& resu
   }
   for (const BuildFailure* failure : failures) {
     if (!accounted.contains(failure->diagnostic) &&
-        !accounted.contains(built.with_user_paths(failure->diagnostic))) {
+        !accounted.contains(built.paths().translate(failure->diagnostic))) {
       results.stray_failure = as_result(*failure);
       return;
     }
@@ -71,64 +72,31 @@ void note_build(Session& session, const BuiltProject& built, TargetResults& resu
 std::vector<fs::path> failure_logs_of(const TargetResults& results) {
   std::vector<fs::path> logs{results.obstacle.value_or(Result{}).log,
                              results.stray_failure.value_or(Result{}).log};
-  for (const Outcome& outcome : results.outcomes) {
-    if (is_failure(outcome.result.status)) {
-      logs.emplace_back(outcome.result.log);
+  for (const JudgedTest& judged : results.tests) {
+    if (is_failure(judged.result.status)) {
+      logs.emplace_back(judged.result.log);
     }
   }
   return logs;
 }
 
-using Use = std::function<void(const BuiltProject&, TargetResults&)>;
+using Use = std::function<void(const BuiltProject&, TargetResults&, Upsets&)>;
 
-void build_and_use(Session& session, const Project& project, const BuildScope& scope,
-                   Observer& observer, const Use& use, TargetResults& results) {
-  const Target& target = results.target;
-  Scheduler::Grant builder = session.builders().acquire({});
-  observer.enters(target.name, "preparing");
-  const Toolchain toolchain = prepare_toolchain(target, project.needs);
-  results.facts = toolchain.facts;
-  observer.enters(target.name, "building");
-  // Each round that finds shared data unfit leaves less of it shared.
-  for (const TargetResults blank = results; true; results = blank) {
+// The target's toolchain, its build, and then `use`. Every failure becomes an obstacle.
+TargetResults attempt(Session& session, const Project& project, const Target& target,
+                      const BuildScope& scope, Observer& observer, const Use& use, Upsets& upsets) {
+  TargetResults results{target};
+  const std::string cache = cache_incarnation();
+  try {
+    Scheduler::Grant builder = session.builders().acquire({});
+    observer.enters(target.name, "preparing");
+    const Toolchain toolchain = prepare_toolchain(target, project.needs);
+    results.facts = toolchain.facts;
+    observer.enters(target.name, "building");
     const BuiltProject built(project, toolchain, session.scheduler().cores(), scope);
     builder.reset();
-    use(built, results);
-    if (!built.has_unfit_shared_data(failure_logs_of(results)) || interrupted()) {
-      return;
-    }
-  }
-}
-
-// The first test that failed while a test of another target held one of the same names.
-std::optional<size_t> first_victim(const TargetResults& results,
-                                   const std::vector<TargetResults>& all) {
-  for (size_t index = 0; index < results.outcomes.size(); ++index) {
-    const Outcome& victim = results.outcomes[index];
-    const Strings claims = is_failure(victim.result.status) ? victim.journal.claims() : Strings{};
-    const auto collides = [&](const Outcome& other) {
-      if (other.until < victim.from || victim.until < other.from) {
-        return false;
-      }
-      const Strings held = other.journal.claims();
-      return std::find_first_of(claims.begin(), claims.end(), held.begin(), held.end()) !=
-             claims.end();
-    };
-    for (const TargetResults& other : all) {
-      if (!claims.empty() && &other != &results &&
-          std::any_of(other.outcomes.begin(), other.outcomes.end(), collides)) {
-        return index;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
-TargetResults attempt(Session& session, const Project& project, const Target& target,
-                      const BuildScope& scope, Observer& observer, const Use& use) {
-  TargetResults results{target};
-  try {
-    build_and_use(session, project, scope, observer, use, results);
+    use(built, results, upsets);
+    upsets.has_unfit_shared_data = built.has_unfit_shared_data(failure_logs_of(results));
   } catch (const NoPackages& lack) {
     results.obstacle = {.status = Status::kSkip, .reason = lack.reason};
   } catch (const Interrupted&) {
@@ -136,13 +104,9 @@ TargetResults attempt(Session& session, const Project& project, const Target& ta
   } catch (const std::exception& error) {
     results.obstacle = {.status = Status::kError, .reason = error.what()};
   }
+  upsets.lost_cache = cache != cache_incarnation() ||
+                      (!results.workspace.empty() && !fs::exists(results.workspace / kSourceCopy));
   return results;
-}
-
-bool is_green(const TargetResults& results) {
-  return !results.obstacle && !results.stray_failure &&
-         std::none_of(results.outcomes.begin(), results.outcomes.end(),
-                      [](const Outcome& outcome) { return fails_run(outcome.result.status); });
 }
 
 // Tools report a full disk in too many ways to recognise.
@@ -159,29 +123,43 @@ void blame_full_disk(const std::vector<fs::path>& folders, TargetResults& result
   }
 }
 
-// What went wrong while the cache was being deleted is not the project's doing.
 TargetResults results_of(Session& session, const Project& project, const Target& target,
                          const BuildScope& scope, Observer& observer, const Use& use) {
-  constexpr int kMostAttempts = 3;
   const Scheduler::Grant lane = session.lanes().acquire({});
   TargetResults results;
-  for (int count = 1; count <= kMostAttempts; ++count) {
-    const std::string cache = cache_incarnation();
-    results = attempt(session, project, target, scope, observer, use);
-    const bool lost_tree =
-        !results.workspace.empty() && !fs::exists(results.workspace / kSourceCopy);
-    if (is_green(results) || interrupted() || (cache == cache_incarnation() && !lost_tree)) {
+  for (TargetReruns reruns; true;) {
+    Upsets upsets;
+    results = attempt(session, project, target, scope, observer, use, upsets);
+    const std::optional<RerunReason> reason =
+        interrupted() ? std::nullopt : reruns.after(upsets, results);
+    if (!reason) {
       break;
     }
-    results = {
-        .target = target,
-        .obstacle = Result{.status = Status::kError, .reason = "the cache keeps being deleted"}};
+    observer.reruns(target.name, describe(*reason));
   }
-  if (!is_green(results) && !interrupted()) {
+  if (!results.is_green() && !interrupted()) {
     blame_full_disk({cache_folder(), fs::temp_directory_path()}, results);
   }
   observer.leaves(target.name);
   return results;
+}
+
+std::vector<JudgedTest> run_tests(Session& session, const BuiltProject& built,
+                                  const TestOptions& options, Observer& observer, Upsets& upsets) {
+  const auto run_requested = [&](const RoundRequest& request) {
+    TestOptions chosen = options;
+    if (request.names) {
+      chosen.selection = {.names = request.names};
+      chosen.timeout = options.timeout ? options.timeout : request.timeout;
+    }
+    Observer silent;
+    RoundResults round =
+        run_round(session, built, chosen, request.trial, request.names ? silent : observer);
+    upsets.has_stale_pass = upsets.has_stale_pass || round.has_stale_pass;
+    return std::move(round.tests);
+  };
+  return run_rounds(options, built.workspace().toolchain.target.compiler.memory_model,
+                    built.paths(), run_requested);
 }
 
 }  // namespace
@@ -189,27 +167,26 @@ TargetResults results_of(Session& session, const Project& project, const Target&
 TargetResults evaluate(Session& session, const Project& project, const Target& target,
                        const TestOptions& given, Observer& observer) {
   TestOptions options = given;
-  const auto test = [&](const BuiltProject& built, TargetResults& results) {
+  const auto test = [&](const BuiltProject& built, TargetResults& results, Upsets& upsets) {
     if (!options.scope.lists_only) {
-      results.outcomes = run_tests(session, built, options, observer);
+      results.tests = run_tests(session, built, options, observer, upsets);
+    }
+    // The next attempt leaves nothing out.
+    if (upsets.has_stale_pass) {
+      options.change.reset();
     }
     note_build(session, built, results);
   };
-  try {
-    return results_of(session, project, target, options.scope, observer, test);
-  } catch (const StalePass&) {
-    options.change.reset();
-    return results_of(session, project, target, options.scope, observer, test);
-  }
+  return results_of(session, project, target, options.scope, observer, test);
 }
 
 TargetResults evaluate_work(Session& session, const Project& project, const Target& target,
                             Observer& observer, const Work& work) {
-  const auto work_if_built = [&](const BuiltProject& built, TargetResults& results) {
+  const auto work_if_built = [&](const BuiltProject& built, TargetResults& results, Upsets&) {
     if (const std::optional<BuildFailure>& failure = built.build().failure) {
       results.obstacle = build_error(session, built, *failure);
     } else {
-      results.outcomes = work(built);
+      results.tests = work(built);
     }
   };
   return results_of(session, project, target, {}, observer, work_if_built);
@@ -222,24 +199,11 @@ std::vector<TargetResults> evaluate_all(Session& session, const Project& project
   in_parallel(targets.size(), [&](size_t index) {
     all[index] = evaluate(session, project, targets[index], options, observer);
   });
-  std::map<size_t, size_t> victims;
-  for (size_t index = 0; index < all.size(); ++index) {
-    if (const std::optional<size_t> victim = first_victim(all[index], all)) {
-      victims[index] = *victim;
-    }
-  }
-  for (const auto& [index, victim] : victims) {
-    // All of the target's tests, since later ones may build on earlier ones.
-    TargetResults again = evaluate(session, project, targets[index], options, observer);
-    std::vector<Outcome>& outcomes = all[index].outcomes;
-    if (!interrupted() && again.outcomes.size() == outcomes.size()) {
-      for (size_t test = 0; test < outcomes.size(); ++test) {
-        if (test < victim) {
-          add_repetition(outcomes[test], again.outcomes[test]);
-        } else {
-          outcomes[test] = again.outcomes[test];
-        }
-      }
+  for (const auto& [index, victim] : find_clashes(all)) {
+    observer.reruns(targets[index].name, describe(RerunReason::kNameClash));
+    const TargetResults again = evaluate(session, project, targets[index], options, observer);
+    if (!interrupted()) {
+      merge_after_clash(all[index], again, victim);
     }
   }
   return all;

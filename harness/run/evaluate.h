@@ -2,7 +2,7 @@
 // called from many threads at once, and reports every failure as a result, never by throwing.
 #pragma once
 
-#include "harness/run/test_run.h"
+#include "harness/run/round.h"
 
 namespace archmatrix {
 
@@ -11,7 +11,7 @@ TargetResults evaluate(Session& session, const Project& project, const Target& t
 
 // As evaluate(), with other work in place of the project's tests. Any failure of the build is an
 // obstacle here, and the work is then not done.
-using Work = std::function<std::vector<Outcome>(const BuiltProject&)>;
+using Work = std::function<std::vector<JudgedTest>(const BuiltProject&)>;
 TargetResults evaluate_work(Session& session, const Project& project, const Target& target,
                             Observer& observer, const Work& work);
 

@@ -8,7 +8,7 @@ Session::Session(int cores)
     : scheduler_(cores),
       builders_(cores + 1),
       lanes_(2 * cores),
-      compilers_(scratch_path(), [this](int compiler) {
+      compilers_(scratch_.new_path(), [this](int compiler) {
         const Scheduler::Grant core = scheduler_.acquire({});
         write_all(compiler, "+");
         read_all(compiler);
@@ -21,13 +21,9 @@ Session::~Session() {
   unsetenv(protocol::kCoreSocketVariable);
 }
 
-fs::path Session::scratch_path() {
-  return scratch_.path() / std::to_string(paths_++);
-}
-
 fs::path Session::store_log(const std::string& text) {
   constexpr size_t kLogLimit = 1 << 20;
-  fs::path file = scratch_path();
+  fs::path file = scratch_.new_path();
   write_file(file, abridge(text, kLogLimit));
   return file;
 }

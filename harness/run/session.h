@@ -2,13 +2,10 @@
 // watches the progress.
 #pragma once
 
-#include <atomic>
-#include <semaphore>
-
-#include "harness/run/scheduler.h"
+#include "harness/matrix/status.h"
 #include "harness/support/cache.h"
 #include "harness/support/listener.h"
-#include "reports/status.h"
+#include "harness/support/scheduler.h"
 
 namespace archmatrix {
 
@@ -19,6 +16,7 @@ class Observer {
   virtual void enters(const std::string& /*target*/, const std::string& /*stage*/) {}
   virtual void will_run(const std::string& /*target*/, size_t /*tests*/) {}
   virtual void has_run(const std::string& /*target*/, const std::string& /*test*/, Status) {}
+  virtual void reruns(const std::string& /*target*/, std::string_view /*why*/) {}
   virtual void leaves(const std::string& /*target*/) {}
 };
 
@@ -34,8 +32,7 @@ class Session {
   Scheduler& builders() { return builders_; }
   // Limits how many targets are under way at once, and with that the memory in use.
   Scheduler& lanes() { return lanes_; }
-  // A new path in the scratch folder, which goes with the session.
-  fs::path scratch_path();
+  TemporaryFolder& scratch() { return scratch_; }
   // Keeps a log until the report is written.
   fs::path store_log(const std::string& text);
 
@@ -45,7 +42,6 @@ class Session {
   Scheduler builders_;
   Scheduler lanes_;
   TemporaryFolder scratch_;
-  std::atomic<size_t> paths_;
   Listener compilers_;
 };
 

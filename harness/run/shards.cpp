@@ -75,9 +75,9 @@ TargetResults restore(const std::string& target, const MergeNotes& notes, const 
   for (const std::string& test : column.tests) {
     const auto row = rows.find(test);
     const auto programs = notes.programs.find(test);
-    results.outcomes.push_back({test, row == rows.end() ? Strings{} : row->second->labels,
-                                programs == notes.programs.end() ? Strings{} : programs->second,
-                                contains(column.placeholders, test)});
+    results.tests.push_back({test, row == rows.end() ? Strings{} : row->second->labels,
+                             programs == notes.programs.end() ? Strings{} : programs->second,
+                             contains(column.placeholders, test)});
   }
   return results;
 }
@@ -251,11 +251,11 @@ void add_results(MergeNotes& notes, const std::vector<TargetResults>& results) {
               .broken_programs = own.broken_programs,
               .obstacle = own.obstacle,
               .has_stray_failure = own.stray_failure.has_value()};
-    for (const Outcome& outcome : own.outcomes) {
-      column.tests.push_back(outcome.name);
-      notes.programs.try_emplace(outcome.name, outcome.programs);
-      if (outcome.is_placeholder) {
-        column.placeholders.push_back(outcome.name);
+    for (const JudgedTest& judged : own.tests) {
+      column.tests.push_back(judged.name);
+      notes.programs.try_emplace(judged.name, judged.programs);
+      if (judged.is_placeholder) {
+        column.placeholders.push_back(judged.name);
       }
     }
   }

@@ -2,8 +2,8 @@
 // together again as the unsharded run would have assembled them.
 #pragma once
 
+#include "harness/judge/results.h"
 #include "harness/project/project.h"
-#include "harness/run/outcome.h"
 
 namespace archmatrix {
 

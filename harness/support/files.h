@@ -1,6 +1,7 @@
 // Reading and writing files. Every failure is an Error that names the path.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <optional>
 #include <shared_mutex>
@@ -50,6 +51,8 @@ class TemporaryFolder {
   ~TemporaryFolder();
 
   const fs::path& path() const { return path_; }
+  // A path inside it that has not been given out before. For any thread.
+  fs::path new_path() { return path_ / std::to_string(paths_given_++); }
 
   // Removes those of this user's runs that were killed.
   static void remove_abandoned();
@@ -57,6 +60,7 @@ class TemporaryFolder {
  private:
   fs::path path_;
   Descriptor owner_;
+  std::atomic<size_t> paths_given_;
 };
 
 }  // namespace archmatrix

@@ -167,13 +167,13 @@ class Collector {
     return more;
   }
 
-  void finish(Completion& completion) {
+  void finish(ProcessResult& ran) {
     if (dropped_ > 0 || output_.size() > command_.output_limit) {
       drop_middle();
       output_.insert(command_.output_limit / 2, fmt::format("\n[{} bytes left out]\n", dropped_));
-      completion.truncated = true;
+      ran.truncated = true;
     }
-    completion.output = std::move(output_);
+    ran.output = std::move(output_);
   }
 
  private:
@@ -260,15 +260,15 @@ Environment significant_environment(Environment environment) {
   return environment;
 }
 
-int Completion::signal() const {
+int ProcessResult::signal() const {
   return WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
 }
 
-int Completion::exit_code() const {
+int ProcessResult::exit_code() const {
   return signal() != 0 ? 128 + signal() : WEXITSTATUS(wait_status);
 }
 
-std::string Completion::describe() const {
+std::string ProcessResult::describe() const {
   if (timed_out) {
     return fmt::format("still running after {:.0f} s", time.count());
   }
@@ -283,10 +283,10 @@ RunningCommand::RunningCommand(const Command& command) {
   tree_ = start_supervised(command);
 }
 
-std::pair<Completion, bool> RunningCommand::wait(const Command& command, int descriptor) {
+std::pair<ProcessResult, bool> RunningCommand::wait(const Command& command, int descriptor) {
   const Clock::time_point start = Clock::now();
   Collector collector(command);
-  Completion completion;
+  ProcessResult ran;
   pollfd watched[] = {{tree_->output(), POLLIN, 0},
                       {tree_->control(), POLLIN, 0},
                       {descriptor, POLLIN, 0},
@@ -300,24 +300,24 @@ std::pair<Completion, bool> RunningCommand::wait(const Command& command, int des
       output.fd = -1;
     }
     is_over = control.revents != 0 || awaited.revents != 0;
-    completion.timed_out = wait == 0 && !is_over;
-    is_over = is_over || completion.timed_out;
+    ran.timed_out = wait == 0 && !is_over;
+    is_over = is_over || ran.timed_out;
   }
   protocol::CommandEnd ending{.wait_status = SIGKILL, .has_survivors = false};
   if (control.revents != 0) {
     TEMP_FAILURE_RETRY(recv(tree_->control(), &ending, sizeof ending, MSG_WAITALL));
   }
-  completion.time = Clock::now() - start;
-  completion.wait_status = ending.wait_status;
+  ran.time = Clock::now() - start;
+  ran.wait_status = ending.wait_status;
   read_rest(tree_->output(), collector);
-  collector.finish(completion);
-  if (completion.timed_out && command.on_timeout) {
+  collector.finish(ran);
+  if (ran.timed_out && command.on_timeout) {
     command.on_timeout(tree_->supervisor());
   }
   if (ending.has_survivors) {
-    completion.survivors = release();
+    ran.survivors = release();
   }
-  return {std::move(completion), control.revents == 0 && awaited.revents != 0};
+  return {std::move(ran), control.revents == 0 && awaited.revents != 0};
 }
 
 std::shared_ptr<Survivors> RunningCommand::release() {
@@ -325,17 +325,17 @@ std::shared_ptr<Survivors> RunningCommand::release() {
   return std::move(tree_);
 }
 
-Completion run(const Command& command) {
+ProcessResult run(const Command& command) {
   return RunningCommand(command).wait(command).first;
 }
 
 std::string run_checked(const Command& command, std::string_view purpose) {
-  Completion completion = run(command);
-  if (!completion.succeeded()) {
-    throw Error("cannot {}: {} ended with {}\n{}", purpose, command.arguments[0],
-                completion.describe(), last_lines(completion.output, 12));
+  ProcessResult ran = run(command);
+  if (!ran.succeeded()) {
+    throw Error("cannot {}: {} ended with {}\n{}", purpose, command.arguments[0], ran.describe(),
+                last_lines(ran.output, 12));
   }
-  return std::move(completion.output);
+  return std::move(ran.output);
 }
 
 int run_attached(const Command& command) {
@@ -343,9 +343,9 @@ int run_attached(const Command& command) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   const pid_t child = spawn(command.arguments, command, actions, 0);
-  Completion completion;
-  TEMP_FAILURE_RETRY(waitpid(child, &completion.wait_status, 0));
-  return completion.exit_code();
+  ProcessResult ran;
+  TEMP_FAILURE_RETRY(waitpid(child, &ran.wait_status, 0));
+  return ran.exit_code();
 }
 
 void replace_process(const Command& command) {

@@ -42,7 +42,7 @@ struct Command {
 // The processes that a command left running. They end when this is destroyed.
 class Survivors;
 
-struct Completion {
+struct ProcessResult {
   int wait_status = 0;
   bool timed_out = false;
   bool truncated = false;
@@ -66,7 +66,7 @@ class RunningCommand {
 
   // Collects output, within the limits of `command`, until it ends or times out, or until the
   // descriptor is readable, in which case the second result is true.
-  std::pair<Completion, bool> wait(const Command& command, int descriptor = -1);
+  std::pair<ProcessResult, bool> wait(const Command& command, int descriptor = -1);
   // Lets its processes live on for as long as the result does.
   std::shared_ptr<Survivors> release();
 
@@ -75,7 +75,7 @@ class RunningCommand {
 };
 
 // Throws Interrupted, after ending the command, if the run is interrupted.
-Completion run(const Command& command);
+ProcessResult run(const Command& command);
 // For commands that must work: the output, or an Error that opens with "cannot <purpose>".
 std::string run_checked(const Command& command, std::string_view purpose);
 // Runs a command on our own terminal and standard streams, and gives its exit status.

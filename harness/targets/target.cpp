@@ -56,7 +56,7 @@ bool Target::answers_to(const std::string& word) const {
   return word == name || contains(labels(), word);
 }
 
-double Target::time_factor() const {
+double ExecutorChoice::time_factor() const {
   // Integer code runs 3 to 10 times slower under QEMU, and floating point slower still.
   constexpr double kEmulatedSlowdown = 20;
   if (slowdown > 0) {

@@ -1,4 +1,5 @@
-// One column of the matrix: a machine's traits, and the tools that stand in for it.
+// One column of the matrix: a machine's traits, the compiler that builds for it, and how its
+// programs run.
 #pragma once
 
 #include <map>
@@ -25,14 +26,11 @@ struct Traits {
 // What this program finds on the machine that it runs on.
 Traits host_traits();
 
-struct Target {
-  std::string name;
-  std::string description;
-  std::string stand_in;  // how the target differs from the machine that it is named for
-  Traits traits = host_traits();
-
+// How a target's programs are built.
+struct CompilerChoice {
+  // Whether they cannot use this machine's own headers and libraries.
+  bool is_cross = false;
   std::string triple;  // empty for the host's own instruction set
-  std::string machine;
   std::string debian_architecture;
   std::string cc;
   std::string cxx;
@@ -49,34 +47,46 @@ struct Target {
   fs::path prefix;     // the user's own libraries for this target
   Strings tools;       // Debian packages that hold the compilers
 
-  // The same machine in the other byte order, and the flags that both need to differ in no more.
-  std::string twin;
-  Strings twin_flags;
-  bool is_listed = true;  // in `all`, and under its labels
+  std::string usual_cc() const { return triple.empty() ? "gcc" : triple + "-gcc"; }
+  // The name of Debian's library folders for this instruction set.
+  std::string multiarch() const { return replace_all(triple, "i686", "i386"); }
+  // A lens is the host's own compiler with flags that give it another machine's trait.
+  bool is_lens() const { return !is_cross && (!flags.empty() || !memory_model.empty()); }
+  // Whether the host's compiler would build something else.
+  bool has_own_code() const { return is_cross || is_lens(); }
+};
 
-  std::string emulator;
+// How a target's programs are run.
+struct ExecutorChoice {
+  std::string emulator;  // empty if they run natively
   std::string cpu;
   Strings emulator_arguments;
   double slowdown = 0;  // 0: the usual for an emulated or a native target
 
+  bool is_emulated() const { return !emulator.empty(); }
+  // How much longer than natively a test may take.
+  double time_factor() const;
+};
+
+struct Target {
+  std::string name;
+  std::string description;
+  std::string stand_in;  // how the target differs from the machine that it is named for
+  std::string machine;   // as `uname -m` gives it
+  Traits traits = host_traits();
+  CompilerChoice compiler;
+  ExecutorChoice executor;
+
+  // The same machine in the other byte order, and the flags that both need to differ in no more.
+  std::string twin;
+  Strings twin_flags;
+  bool is_listed = true;  // in `all`, and under its labels
   // What cannot be trusted here, by name, each with its reason.
   std::map<std::string, std::string> limits;
 
-  bool is_emulated() const { return !emulator.empty(); }
-  std::string usual_cc() const { return triple.empty() ? "gcc" : triple + "-gcc"; }
-  // Whether it runs natively, but only what its own compiler built is the target's code.
-  bool needs_own_flags() const {
-    return !is_emulated() && (!flags.empty() || !memory_model.empty());
-  }
-  // Whether the host's compiler would build something else.
-  bool has_own_code() const { return is_emulated() || needs_own_flags(); }
-  // The name of Debian's library folders for this instruction set.
-  std::string multiarch() const { return replace_all(triple, "i686", "i386"); }
   Strings labels() const;
   // Whether a name or a label means this target.
   bool answers_to(const std::string& word) const;
-  // How much longer than natively a test may take.
-  double time_factor() const;
 };
 
 const Strings& trait_labels();

@@ -5,7 +5,7 @@
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
 #include "harness/support/places.h"
-#include "harness/targets/tools.h"
+#include "harness/targets/compilers.h"
 
 namespace archmatrix {
 namespace {
@@ -61,50 +61,52 @@ std::string cc_beside(const fs::path& cxx) {
 // Clang builds for every target, and Debian names each version of GCC after the target.
 std::optional<std::string> compiler_for(const Target& target, const std::string& chosen) {
   const std::optional<fs::path> program = find_program(chosen);
-  if (!target.is_emulated() || (program && is_clang(*program))) {
+  if (!target.compiler.is_cross || (program && is_clang(*program))) {
     return chosen;
   }
   const std::string name = fs::path(chosen).filename();
-  if (name.starts_with(target.triple + "-")) {
+  if (name.starts_with(target.compiler.triple + "-")) {
     return chosen;
   }
-  const std::string cross = target.triple + "-" + name;
+  const std::string cross = target.compiler.triple + "-" + name;
   return find_program(cross) ? std::optional(cross) : std::nullopt;
 }
 
 void read_tools(TomlTable& table, Target& target) {
-  if (table.read("triple", target.triple) || target.cc.empty()) {
-    const bool cross = !target.triple.empty();
-    target.cc = target.usual_cc();
-    target.cxx = cxx_beside(target.cc);
-    target.tools = {cross ? "g++-" + target.triple : "g++"};
-    target.libraries = cross ? "/usr/" + target.triple + "/lib" : "";
-    target.machine = target.triple.substr(0, target.triple.find('-'));
-    target.debian_architecture.clear();
+  if (table.read("triple", target.compiler.triple) || target.compiler.cc.empty()) {
+    const bool cross = !target.compiler.triple.empty();
+    target.compiler.cc = target.compiler.usual_cc();
+    target.compiler.cxx = cxx_beside(target.compiler.cc);
+    target.compiler.tools = {cross ? "g++-" + target.compiler.triple : "g++"};
+    target.compiler.libraries = cross ? "/usr/" + target.compiler.triple + "/lib" : "";
+    target.machine = target.compiler.triple.substr(0, target.compiler.triple.find('-'));
+    target.compiler.debian_architecture.clear();
     target.twin.clear();
   }
-  if (read_program(table, "cc", target.cc)) {
+  if (read_program(table, "cc", target.compiler.cc)) {
     // The twin would differ in its compiler too.
     target.twin.clear();
-    target.cxx = cxx_beside(target.cc);
+    target.compiler.cxx = cxx_beside(target.compiler.cc);
   }
-  read_program(table, "cxx", target.cxx);
-  read_program(table, "emulator", target.emulator);
+  read_program(table, "cxx", target.compiler.cxx);
+  read_program(table, "emulator", target.executor.emulator);
+  // Whatever runs under an emulator needs libraries of its own.
+  target.compiler.is_cross = target.executor.is_emulated();
   table.read("machine", target.machine);
-  table.read("debian_architecture", target.debian_architecture);
-  table.read("libraries", target.libraries);
-  table.read("prefix", target.prefix);
-  table.read("tools", target.tools);
-  table.read("cpu", target.cpu);
-  table.read("link_flags", target.link_flags);
+  table.read("debian_architecture", target.compiler.debian_architecture);
+  table.read("libraries", target.compiler.libraries);
+  table.read("prefix", target.compiler.prefix);
+  table.read("tools", target.compiler.tools);
+  table.read("cpu", target.executor.cpu);
+  table.read("link_flags", target.compiler.link_flags);
   table.read("twin", target.twin);
   table.read("twin_flags", target.twin_flags);
-  table.read("emulator_arguments", target.emulator_arguments);
+  table.read("emulator_arguments", target.executor.emulator_arguments);
   // The flags that a target starts with make it what it is, so more only add to them.
   if (Strings more; table.read("flags", more)) {
-    append(target.flags, more);
+    append(target.compiler.flags, more);
   }
-  if (table.read("slowdown", target.slowdown) && !(target.slowdown >= 1)) {
+  if (table.read("slowdown", target.executor.slowdown) && !(target.executor.slowdown >= 1)) {
     table.reject("slowdown", "must be 1 or more");
   }
 }
@@ -158,11 +160,11 @@ void TargetTable::extend(TomlTable& file) {
     table.read("stand_in", target.stand_in);
     read_tools(table, target);
     read_traits(table, target.traits);
-    table.read_choice("memory_model", {"weak", "tsan"}, target.memory_model);
-    target.traits.weak_memory = !target.memory_model.empty();
+    table.read_choice("memory_model", {"weak", "tsan"}, target.compiler.memory_model);
+    target.traits.weak_memory = !target.compiler.memory_model.empty();
     table.reject_unknown_keys();
     // Without this, a misspelt override would become a copy of the host, and pass.
-    if (!existing && base.empty() && !target.is_emulated() && !targets_.empty()) {
+    if (!existing && base.empty() && !target.compiler.is_cross && !targets_.empty()) {
       throw Error("{}: unknown target '{}'{} A new target needs a `base`, or an `emulator`.",
                   table.where(), written_name, suggestion(name, names()));
     }
@@ -178,17 +180,17 @@ void TargetTable::use_compilers(const std::string& chosen_cc, const std::string&
   const std::string cc = chosen_cc.empty() ? cc_beside(chosen_cxx) : chosen_cc;
   const std::string cxx = chosen_cxx.empty() ? cxx_beside(chosen_cc) : chosen_cxx;
   for (Target& target : targets_) {
-    if (target.cc != target.usual_cc()) {
+    if (target.compiler.cc != target.compiler.usual_cc()) {
       continue;
     }
     const std::optional<std::string> own_cc = compiler_for(target, cc);
     const std::optional<std::string> own_cxx = compiler_for(target, cxx);
     const bool are_unlike = mentions(cc, "clang") != mentions(cxx, "clang");
-    if (own_cc && own_cxx && !(are_unlike && target.is_emulated())) {
-      target.cc = *own_cc;
-      target.cxx = *own_cxx;
+    if (own_cc && own_cxx && !(are_unlike && target.compiler.is_cross)) {
+      target.compiler.cc = *own_cc;
+      target.compiler.cxx = *own_cxx;
     } else {
-      target.refusal = fmt::format(
+      target.compiler.refusal = fmt::format(
           "the compilers {} and {} were asked for, and cannot build for {}; leave CC and CXX "
           "unset, or set `cc` under [target.{}] in archmatrix.toml",
           cc, cxx, target.name, target.name);
@@ -274,11 +276,13 @@ Target TargetTable::with_limits(Target target) const {
   // A limit is the emulator's, so it also holds for a user's target on the same instruction set.
   const auto covers = [&](const std::string& word) {
     const Target* other = find(word);
-    return target.answers_to(word) || (other != nullptr && other->triple == target.triple);
+    return target.answers_to(word) ||
+           (other != nullptr && other->compiler.triple == target.compiler.triple);
   };
   for (const Limit& limit : limits_) {
-    if (target.is_emulated() && (limit.targets.empty() ||
-                                 std::any_of(limit.targets.begin(), limit.targets.end(), covers))) {
+    if (target.executor.is_emulated() &&
+        (limit.targets.empty() ||
+         std::any_of(limit.targets.begin(), limit.targets.end(), covers))) {
       target.limits[limit.name] = limit.reason;
     }
   }

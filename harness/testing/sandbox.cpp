@@ -100,8 +100,8 @@ Command Sandbox::command(const Strings& arguments) const {
 }
 
 Invocation Sandbox::archmatrix(const Strings& arguments) const {
-  const Completion completion = archmatrix::run(command(arguments));
-  return {completion.exit_code(), completion.output, {}, {}};
+  const ProcessResult ran = archmatrix::run(command(arguments));
+  return {ran.exit_code(), ran.output, {}, {}};
 }
 
 void Sandbox::expect_refusal(const Strings& arguments, const std::string& cause) const {

@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "harness/matrix/renderers.h"
 #include "harness/support/process.h"
-#include "reports/renderers.h"
 
 namespace archmatrix {
 

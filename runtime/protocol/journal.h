@@ -29,16 +29,17 @@ enum class Record {
 
 struct RecordKind {
   const char* name;
-  int most;  // in one process, so that a flood of one kind cannot crowd out another
+  unsigned fewest_fields;
+  int most_records;  // in one process, so that a flood of one kind cannot crowd out another
 };
 
 // In the order of Record. What was created must be removed again, so it gets the most room.
 inline constexpr RecordKind kRecordKinds[] = {
-    {"start", 16},      {"library", 256},   {"unstartable", 64}, {"crash", 16},
-    {"claim", 1024},    {"created", 65536}, {"stack", 256},      {"loaded", 1024},
-    {"routine", 24},    {"unloaded", 64},   {"failed", 256},     {"rank", 1},
-    {"exit", 1024},     {"early", 1},       {"world", 1},        {"interruptible", 1},
-    {"ordering", 2048}, {"verdict", 1024},  {"thread", 256}};
+    {"start", 2, 16},      {"library", 2, 256},   {"unstartable", 2, 64}, {"crash", 1, 16},
+    {"claim", 2, 1024},    {"created", 2, 65536}, {"stack", 1, 256},      {"loaded", 2, 1024},
+    {"routine", 2, 24},    {"unloaded", 1, 64},   {"failed", 3, 256},     {"rank", 1, 1},
+    {"exit", 1, 1024},     {"early", 1, 1},       {"world", 1, 1},        {"interruptible", 1, 1},
+    {"ordering", 2, 2048}, {"verdict", 2, 1024},  {"thread", 1, 256}};
 
 constexpr const char* name_of(Record kind) {
   return kRecordKinds[static_cast<int>(kind)].name;

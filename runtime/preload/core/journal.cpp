@@ -99,7 +99,8 @@ void write_start_record(bool is_targets, const char* path) {
 void write_record(Record kind, std::initializer_list<const char*> fields) {
   const protocol::RecordKind& record_kind = protocol::kRecordKinds[static_cast<int>(kind)];
   int& written = records_written[static_cast<int>(kind)];
-  if (*journal_path() == '\0' || __atomic_load_n(&written, __ATOMIC_RELAXED) >= record_kind.most) {
+  if (*journal_path() == '\0' ||
+      __atomic_load_n(&written, __ATOMIC_RELAXED) >= record_kind.most_records) {
     return;
   }
   __atomic_fetch_add(&written, 1, __ATOMIC_RELAXED);

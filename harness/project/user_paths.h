@@ -1,0 +1,27 @@
+// Turns paths in a target's copy of the sources back into the user's own.
+#pragma once
+
+#include "harness/support/files.h"
+#include "harness/support/text.h"
+
+namespace archmatrix {
+
+struct UserPaths {
+  fs::path copy;
+  fs::path original;  // empty for loose files, which are not copied
+  fs::path project;
+
+  std::string translate(const std::string& text) const {
+    return original.empty()
+               ? text
+               : replace_all(replace_all(text, copy, original), "../source/", original / "");
+  }
+
+  // From the project's folder, if the file lies there.
+  std::string short_name(const fs::path& file) const {
+    const fs::path own = translate(file);
+    return is_inside(own, project) ? own.lexically_relative(project) : own;
+  }
+};
+
+}  // namespace archmatrix
