@@ -227,7 +227,7 @@ Strings with_chained_toolchain(const Strings& arguments, const fs::path& source)
   Strings chained;
   for (std::string argument : arguments) {
     if (!chained.empty() && (chained.back() == "--toolchain" || chained.back() == "-D")) {
-      argument = chained.back() + (chained.back() == "-D" ? "" : "=") + argument;
+      argument.insert(0, chained.back() == "-D" ? "-D" : "--toolchain=");
       chained.pop_back();
     }
     const std::optional<Strings> match = form.match(argument);

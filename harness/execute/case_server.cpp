@@ -51,7 +51,7 @@ CaseServer::CaseServer(Command command, const fs::path& emulator, const fs::path
       replies_(make_fifo(name.native() + protocol::kRepliesSuffix)) {
   // Should the program go on to main() unserved, it must run no case.
   std::replace_if(command.arguments.begin(), command.arguments.end(), is_filter,
-                  std::string(protocol::kFilterOption) + "-*");
+                  fmt::format("{}-*", protocol::kFilterOption));
   command.arguments = watch_.watching(command.arguments);
   command.environment[protocol::kJournalVariable] = name;
   command.on_timeout = {};

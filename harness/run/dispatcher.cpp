@@ -11,7 +11,7 @@ using Hook = TestCase::Hook;
 class Dispatcher {
  public:
   Dispatcher(const Plan& plan, const TestRunner& runner, Scheduler& scheduler,
-             const std::function<void(FinishedTest)>& on_finish)
+             const std::function<void(FinishedTest&)>& on_finish)
       : plan_(plan),
         tests_(plan.build.tests),
         runner_(runner),
@@ -100,7 +100,7 @@ class Dispatcher {
 
   void finish(FinishedTest test) {
     if (!interrupted() && finished_.insert(test.index).second) {
-      on_finish_(std::move(test));
+      on_finish_(test);
     }
   }
 
@@ -108,7 +108,7 @@ class Dispatcher {
   const std::vector<TestCase>& tests_;
   const TestRunner& runner_;
   Scheduler& scheduler_;
-  const std::function<void(FinishedTest)>& on_finish_;
+  const std::function<void(FinishedTest&)>& on_finish_;
 
   std::once_flag has_fixture_turn_;
   Scheduler::Grant fixture_turn_;
@@ -155,7 +155,7 @@ Evidence TestRunner::run(TestCommand command) const {
 
 void dispatch(const Plan& plan, const Environment& environment, const TestRunner& runner,
               Scheduler& scheduler, TemporaryFolder& scratch,
-              const std::function<void(FinishedTest)>& on_finish) {
+              const std::function<void(FinishedTest&)>& on_finish) {
   try {
     Dispatcher(plan, runner, scheduler, on_finish).run_all(environment, scratch);
   } catch (const Interrupted&) {

@@ -31,6 +31,6 @@ struct TestRunner {
 // an interrupt it is not called again.
 void dispatch(const Plan& plan, const Environment& environment, const TestRunner& runner,
               Scheduler& scheduler, TemporaryFolder& scratch,
-              const std::function<void(FinishedTest)>& on_finish);
+              const std::function<void(FinishedTest&)>& on_finish);
 
 }  // namespace archmatrix

@@ -104,7 +104,7 @@ class Round {
              session_.scheduler(), session_.scratch(), std::bind_front(&Round::record, this));
   }
 
-  void record(FinishedTest finished) {
+  void record(FinishedTest& finished) {
     auto& [index, evidence, result, from, until] = finished;
     const TestCase& test = plan_.build.tests[index];
     RunRecord& run = evidence.run;

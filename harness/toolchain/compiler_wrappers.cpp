@@ -83,7 +83,7 @@ std::string recipe_for(const Toolchain& toolchain, const fs::path& compiler,
       recipe += static_cast<char>(kind) + entry + '\0';
     }
   };
-  add(kEnvironment, {std::string(protocol::kProfileVariable) + "="});
+  add(kEnvironment, {fmt::format("{}=", protocol::kProfileVariable)});
   for (const fs::path& prefix : toolchain.prefixes) {
     // Clang does not look for a precompiled header by itself.
     if (!toolchain.tools.is_clang() && is_inside(prefix, cache_folder()) &&
