@@ -63,7 +63,7 @@ std::vector<BenchmarkTable> benchmark_tables(const Matrix& matrix) {
   std::map<std::pair<std::string, std::string>, std::multiset<double>> rivals;
   for (const Benchmark& benchmark : matrix.benchmarks) {
     for (const auto& [name, value] : benchmark.counters) {
-      // A rate is a time in disguise.
+      // A rate is derived from time, so it is no guide to hardware either.
       if (!name.ends_with("_per_second")) {
         counters.insert(name);
       }

@@ -10,7 +10,8 @@
 namespace archmatrix {
 namespace {
 
-// The library's own flag if it is linked in, and its entry point's symbol if it is shared.
+// Looks for the library's option text if it is linked statically, or its entry point if it is
+// shared.
 bool uses_google_benchmark(const fs::path& program) {
   const fs::path hidden = program.parent_path() / ".libs" / program.filename();
   const std::string content = read_file(fs::exists(hidden) ? hidden : program);
@@ -53,7 +54,7 @@ class BenchRun {
         tests_.back().result = measure(listed, figures);
         observer_.has_run(target_, listed.row, tests_.back().result.status);
       } catch (const Interrupted&) {
-        // It stays not-run, as will the rest.
+        // This benchmark and the remaining ones stay not-run.
       }
     }
     return tests_;

@@ -41,7 +41,7 @@ class AutomakeFolder {
 
   void add_tests() {
     if (!is_standard()) {
-      // Such as gettext's, which has nothing to check.
+      // A folder such as gettext's po/ has a `check` that only builds, and so has no test.
       const MakeRule& check = rules_["check"];
       if (!check.recipe.empty() || check.prerequisites != Strings{"all"}) {
         add_target("make check", "check");
@@ -63,7 +63,7 @@ class AutomakeFolder {
   }
 
  private:
-  // What a recipe that only calls make asks it for.
+  // The goals of a recipe that does nothing but call make.
   static std::string goals_in(const std::string& recipe) {
     return replace_all(join(words(recipe, " \t\n\\"), " "), kSubMake, "");
   }
@@ -165,7 +165,7 @@ class AutomakeFolder {
     }
   }
 
-  // What make does first, and without which it does not go on.
+  // make stops if a prerequisite fails, so its tests become fixtures of the later ones.
   void make_fixtures_from(size_t first) {
     for (size_t index = first; index < built_.tests.size(); ++index) {
       built_.tests[index].properties["FIXTURES_SETUP"] = {built_.tests[index].name};

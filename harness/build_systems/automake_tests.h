@@ -9,7 +9,7 @@ namespace archmatrix {
 // Also builds what `make check` would build.
 void add_automake_tests(const Workspace& workspace, Build& built);
 
-// Runs make side by side. If that fails, the verdict is that of make as it runs by default.
+// Runs make with several jobs. If that fails, it runs make with one job, and that run decides.
 void make_in_parallel(const Workspace& workspace, const fs::path& folder, const Strings& command,
                       Build& built);
 

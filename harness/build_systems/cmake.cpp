@@ -91,7 +91,7 @@ void take_property(const std::string& name, const json& value, TestCase& test) {
   if (name == "LABELS") {
     test.labels = property_values(value);
   } else if (name == "WORKING_DIRECTORY") {
-    // A relative one is taken from where ctest is run.
+    // CTest takes a relative folder from where it is run.
     test.folder /= bytes_of(value);
   } else if (name == "TIMEOUT" || name == "TIMEOUT_AFTER_MATCH") {
     const double seconds = value.is_object() ? value.value("timeout", 0.0) : value.get<double>();
@@ -159,7 +159,7 @@ void take_settings_of_ctest(const Workspace& workspace, Build& built) {
   };
   built.resource_file =
       setting("CTestTestfile.cmake", R"re(^set\(CTEST_RESOURCE_SPEC_FILE "(.*)"\)$)re");
-  // include(CTest) writes this one whether or not the project has chosen it.
+  // include(CTest) writes this timeout by default, so it does not count as the project's choice.
   constexpr const char* kUsualTimeout = "1500";
   const std::string timeout = setting("DartConfiguration.tcl", "^TimeOut: ([0-9]+)$");
   for (TestCase& test : built.tests) {

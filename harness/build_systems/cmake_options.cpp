@@ -53,7 +53,7 @@ CMakeCache configure_on_host(const ProjectChoice& choice) {
   const Project project = open_project(choice);
   const Toolchain toolchain =
       prepare_toolchain(project.settings.table.named("host"), project.needs);
-  // One that fails for want of an option still leaves the entries that it came to.
+  // A configuration that fails still leaves the cache entries that it had reached.
   const BuiltProject built(project, toolchain, 1, {.configures_only = true});
   return read_cmake_cache(built.workspace().build);
 }
@@ -93,7 +93,8 @@ ProjectChoice with_options_of(const fs::path& build_folder, ProjectChoice choice
     std::erase_if(theirs, [&](const auto& item) {
       const auto& [name, entry] = item;
       const auto fresh = ours.find(name);
-      // A default may name one of our wrappers, or the sources, of which ours are a copy.
+      // A default that differs only by naming our compiler wrapper, or our copy of the sources, was
+      // not chosen.
       const bool differs =
           fresh != ours.end() && fresh->second.value != entry.value &&
           !(is_system_path(entry.value) && is_inside(fresh->second.value, cache_folder())) &&

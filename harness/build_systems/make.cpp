@@ -63,7 +63,8 @@ MakeCall sub_make_of(const Workspace& workspace, const fs::path& folder, MakeCal
                            R"(printf '%s\0' archmatrix-part $(AM_MAKEFLAGS) archmatrix-part)";
   Strings command{"sh", "-c", script, "sh"};
   append(command, call.with({"--eval=" + rule, "archmatrix-show"}));
-  // The environment before, make's own talk, the environment after, and the arguments.
+  // The output has four parts: the environment before make, make's messages, the environment in a
+  // recipe, and the arguments for a sub-make.
   std::vector<Strings> parts(1);
   for (const std::string& word :
        words(workspace.step(workspace.command(command, folder)).output, {"\0", 1})) {

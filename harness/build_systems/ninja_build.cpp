@@ -148,7 +148,7 @@ void NinjaBuild::remove_stale(const Build& build) const {
     if (programs_.contains(product) && is_inside(product, workspace_.folder)) {
       fs::create_directories(product.parent_path());
       fs::copy_file(required_program("false"), product, fs::copy_options::skip_existing);
-      // Its age makes Ninja replace it.
+      // An old time makes Ninja replace the file in the next build.
       fs::last_write_time(product, fs::last_write_time(product) - std::chrono::years(30));
       workspace_.steps->note_own_file(product.lexically_relative(workspace_.folder));
     }

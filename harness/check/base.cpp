@@ -91,8 +91,8 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Obse
   std::set<std::string> wanted;
   for (const TestRow& test : matrix.tests) {
     const Status status = test.results.at(target).status;
-    // What the base did on another day may have been luck, or the doing of a file outside git. That
-    // is enough to call a green cell fixed, and not to excuse a red one.
+    // A stored result of the base may have been luck, or due to a file outside git. So it can show
+    // that a green cell is fixed, but a red cell needs the base run again.
     const std::optional<Result> result = options_.trusts_known_results && !fails_run(status)
                                              ? known.result_of(test.name)
                                              : std::nullopt;
@@ -107,7 +107,8 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Obse
   }
   TargetResults ran;
   Cells fresh = run_cells(options_.commit, now, wanted, 1, observer, &ran);
-  // Run apart from the tests before it, a test may fail for want of them, and hide a regression.
+  // A test may fail at the base only because the tests before it were left out, which would hide a
+  // regression.
   const bool is_in_doubt =
       std::any_of(matrix.tests.begin(), matrix.tests.end(), [&](const TestRow& test) {
         const auto before = fresh.find(test.name);

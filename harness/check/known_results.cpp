@@ -43,7 +43,7 @@ void KnownResults::learn(const TargetResults& column) {
     return;
   }
   for (const JudgedTest& judged : column.tests) {
-    // These may be the machine's doing, and must not excuse a later regression.
+    // An error or a timeout may be this machine's fault, and must not excuse a later regression.
     const Status status = judged.result.status;
     if (status != Status::kError && status != Status::kTimeout) {
       results_[judged.name] = {.status = status, .reason = judged.result.reason, .cached = true};

@@ -132,7 +132,7 @@ std::optional<Changes> changes_since(const std::string& commit, const Project& p
   Changes changes;
   const auto add = [&](fs::path file, Changes::Extent extent) {
     file = (repository / file / "").parent_path();
-    // What looks for a file in a folder that has gone gets no further than that folder.
+    // If a whole folder is gone, the watcher recorded look-ups against that folder, not its files.
     while (!fs::exists(file.parent_path())) {
       file = file.parent_path();
     }
@@ -180,7 +180,8 @@ std::optional<Project> Checkout::at(const std::string& commit, const fs::path& p
     return project;
   }
   project->sources.files.insert(project->sources.files.end(), data.begin(), data.end());
-  // Only a path that the user names leads to these, so they come after the sources are listed.
+  // Ignored files are linked in after the sources are listed, so that they are not copied again.
+  // Only a path in the user's arguments or variables leads to them.
   for (const SourceFile& file : data) {
     link_to_original((original_.sources.root / file.path).lexically_relative(repository_));
   }

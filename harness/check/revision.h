@@ -27,7 +27,8 @@ class Checkout {
   std::optional<Project> at(const std::string& commit, const fs::path& patch = {});
 
  private:
-  // Gives the large ones, which are not copied here.
+  // Copies the ignored files and empty folders, and returns the large files, which it does not
+  // copy.
   std::vector<SourceFile> bring_untrackable_files(const Strings& ignored) const;
   // False if something is there, or a link of the commit's would lead the file elsewhere.
   bool can_add(const fs::path& relative) const;

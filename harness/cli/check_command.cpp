@@ -10,7 +10,7 @@
 namespace archmatrix {
 namespace {
 
-// Shows the base's runs as such.
+// Adds "(base)" to the targets' names.
 class BaseProgress : public Progress {
  public:
   using Progress::Progress;

@@ -310,7 +310,7 @@ class CommandLine {
 
 int main(int count, char** arguments) {
   try {
-    // Threads come and go, and an arena for each would keep what it once held.
+    // malloc would give each short-lived thread an arena, and keep the memory that each once used.
     mallopt(M_ARENA_MAX, 1);
     archmatrix::catch_interrupts();
     return archmatrix::CommandLine().dispatch({arguments + 1, arguments + count});

@@ -177,7 +177,7 @@ int run_command(const Options& options) {
   if (notes) {
     add_results(*notes, results);
   }
-  // The matrix has all of this now, and the reports need the room.
+  // The matrix now holds these results; free them before the reports are rendered.
   for (TargetResults& column : results) {
     column.tests = std::vector<JudgedTest>();
   }

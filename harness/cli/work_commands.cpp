@@ -13,7 +13,7 @@ using MatrixMaker = std::function<Matrix(Session&, const Request&, Observer&)>;
 
 Matrix report_on(const Options& options, const std::string& command, const MatrixMaker& make) {
   Request request = request_from(options);
-  // The report of the project's tests stays.
+  // A folder of its own, so that the last report of the project's tests is not replaced.
   if (options.out.empty()) {
     request.out = CacheEntry("reports/" + request.project.identity + "-" + command).folder();
   }

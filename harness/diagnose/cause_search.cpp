@@ -73,14 +73,14 @@ class CauseSearch {
     return order;
   }
 
-  // Cells that fail alike get the same words, so that the report can tell them together.
+  // Cells that fail alike get the same evidence, so that the report can group them.
   void settle(const Observation& red, Cause cause, const Candidate* candidate = nullptr) {
     Strings evidence{cause.evidence};
     std::map<std::string, std::string> counterexamples;
     Strings borrowed;
     const Observation* host = observations_.on("host");
     for (const Observation* alike : reds_) {
-      // What fails on the host too needs no trait ruled out.
+      // If the host fails in the same way, there is no need to rule out traits.
       if (alike->signature != red.signature ||
           (host != nullptr && host->signature == red.signature)) {
         continue;
@@ -148,7 +148,8 @@ class CauseSearch {
     }
     for (const Observation* red : open()) {
       const bool is_alike = red->signature == host->signature;
-      // Alone, a test may fail on the host only for want of the tests before it.
+      // If the host ran this test only in an experiment, it may have failed because the tests
+      // before it were left out.
       if (!is_alike && !(is_in_run && (red->status == Status::kBuildError) ==
                                           (host->status == Status::kBuildError))) {
         continue;
@@ -221,7 +222,7 @@ class CauseSearch {
     std::map<std::string, Answer> by_signature;
     for (const Observation* red : implicated) {
       Answer& shared = by_signature[red->signature];
-      // Silent failures all look alike, so one target's answer is not taken for another's.
+      // Failures with no output cannot be told apart, so each target needs its own experiment.
       if (!candidate.cure || conclusions_.contains(red->target.name) ||
           (red->is_telling && !shared.is_open())) {
         continue;
@@ -305,7 +306,7 @@ class CauseSearch {
     if (!agree(fits) && !is_last_word) {
       return;
     }
-    // A pattern means nothing if the failure was luck.
+    // Run the test again first: if it passes, it is flaky and the pattern means nothing.
     control_fails(*reds.front(), {reds.front()->target});
     Strings names;
     for (const Candidate* fit : fits) {
@@ -345,7 +346,7 @@ class CauseSearch {
   std::map<std::string, bool> controls_;
   std::set<std::string> consulted_;
   std::set<std::string> provoked_;
-  // The failures that an experiment has shown not to be the candidate's doing.
+  // For each candidate, the failures for which an experiment has ruled it out.
   std::map<const Candidate*, std::set<const Observation*>> cleared_;
 };
 

@@ -1,5 +1,5 @@
 // Finds the cause of one test's failures. `confirmed` needs a change of one thing that flips the
-// judged, a control that still fails, and no target that contradicts it; a pattern alone is
+// result, a control that still fails, and no target that contradicts it; a pattern alone is
 // `likely`.
 #pragma once
 

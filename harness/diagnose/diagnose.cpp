@@ -24,7 +24,8 @@ Facts host_facts(const Project& project) {
   }
 }
 
-// Empty unless the failure says enough to be told from another test's: a diagnostic, or a trace.
+// Equal for tests that can be diagnosed together: they have the same compiler diagnostic or crash
+// site on every target. Empty for any other test.
 std::string shared_signature(const TestRow& test) {
   std::string signature;
   for (const auto& [target, result] : test.results) {

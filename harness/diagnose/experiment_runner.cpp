@@ -48,7 +48,8 @@ std::optional<Observation> ExperimentRunner::observe(const std::string& test,
           ? 1
           : static_cast<int>(std::clamp(kSecondsToSpare / (red.seconds + 0.01), 1.0, 4.0));
   std::optional<Observation> seen = attempt(test, setup, options);
-  // A partial build may lack a plug-in or a data file, which would pass for a result.
+  // A partial build may lack a plug-in or a data file, so an unexpected failure is checked with a
+  // whole build.
   if (!red.programs.empty() && project_.loose_files.empty() &&
       !(seen && (seen->passes() || seen->signature == red.signature))) {
     options.scope.programs.clear();

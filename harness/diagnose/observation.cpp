@@ -120,7 +120,7 @@ int Observations::fit(const Candidate& candidate,
   const bool has_counterexample =
       std::any_of(reds.begin(), reds.end(),
                   [&](const Observation* red) { return counterexample(candidate, *red, false); });
-  // What the failure itself says outweighs a target that happens to get away with it.
+  // A message that names the cause counts for more than a target that has the trait and passes.
   if (candidate.shows && !candidate.is_vague && (candidate.in_build || !has_counterexample)) {
     return kByItsOwnWords;
   }

@@ -41,10 +41,9 @@ class Observations {
   const std::list<Observation>& all() const { return all_; }
   const Observation* on(const std::string& target) const;
 
-  // Whether the failing target has the candidate's peculiarity, and the failure could be of its
-  // sort.
+  // Whether the failing target has the candidate's trait, and the failure could be of its kind.
   bool implicates(const Candidate& candidate, const Observation& red) const;
-  // A target that shares the peculiarity and passes. With `strictly`, it must also share the word
+  // A target that has the same trait and passes. With `strictly`, it must also have the same word
   // size, since many bugs need both.
   const Observation* counterexample(const Candidate& candidate, const Observation& red,
                                     bool strictly) const;

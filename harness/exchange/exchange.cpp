@@ -23,7 +23,7 @@ struct Writer {
   bool has_written() const { return result.status == Status::kPass; }
 };
 
-// Only what would otherwise pass is overruled.
+// Turns a pass into that status unless the condition holds.
 void require(bool holds, Status otherwise, const std::string& reason, Result& result) {
   if (result.status == Status::kPass && !holds) {
     result.status = otherwise;
@@ -120,7 +120,7 @@ class Exchange {
     }
   }
 
-  // A writer's own failure is told once, where its row meets its column.
+  // A failed write is reported once, in the writer's own column.
   static Result unread(const Writer& writer, const TargetResults& column) {
     if (!writer.has_written() &&
         (writer.target == column.target.name || writer.result.status == Status::kSkip)) {

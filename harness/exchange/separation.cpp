@@ -56,7 +56,7 @@ bool separates(const Trait& trait, const Pairing& failed, const Pairs& pairs) {
          });
 }
 
-// The other traits of a struct's shape that would do as well for every pair that differs so.
+// The other layout traits that would explain the same failing pairs.
 Strings confounded_with(const Trait& trait, const Pairing& failed, const Pairs& pairs) {
   constexpr size_t kShapingTraits = 3;
   Strings others;

@@ -119,7 +119,7 @@ CommandResult WrittenFiles::run(Session& session, const BuiltProject& built,
       continue;
     }
     fs::remove(link.path);
-    // The command wrote to a name that the project already has, as after a native trial.
+    // The command wrote through the link, to a file of the same name in the project's copy.
     if (fs::is_regular_file(link.original) && file_version(link.original) != link.version) {
       fs::copy_file(link.original, link.path);
     }

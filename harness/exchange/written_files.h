@@ -10,7 +10,7 @@ class WrittenFiles {
   WrittenFiles(fs::path folder, std::string writer);
 
   WrittenFiles copy_to(const fs::path& folder) const;
-  // Whether it holds not one byte.
+  // Whether every file in it is empty.
   bool is_empty() const;
   // Changes every byte, and the length, of every file.
   void scramble() const;

@@ -115,7 +115,7 @@ void precompile(std::vector<char*> command, const fs::path& folder) {
       waitpid(compiler, &status, 0) == compiler && status == 0) {
     rename((folder / "draft").c_str(), (folder / "gtest/gtest.h.gch").c_str());
   }
-  // For a second inclusion, and for whenever GCC finds the precompiled header unfit.
+  // GCC uses this plain header on a second inclusion, or if it rejects the precompiled one.
   write_text(folder / "next", "#include_next <gtest/gtest.h>\n");
   rename((folder / "next").c_str(), (folder / "gtest/gtest.h").c_str());
 }

@@ -16,7 +16,7 @@ constexpr const char* kRemoved = "removed";
 
 // Whether the test could not be tried at all.
 bool says_nothing(const Result& result);
-// Where nothing could be built, no test can be said to have gone.
+// If nothing could be built, a missing test does not count as removed.
 bool knows_its_tests(const Matrix& matrix);
 
 // Fills in each cell's change. A cell that `before` lacks though it has the test, or could not

@@ -11,7 +11,7 @@ namespace archmatrix {
 namespace {
 
 constexpr size_t kMostRuns = 30;
-// Two changes of verdict are a bug and its fix.
+// Two changes of verdict may be a bug and its fix, so a test needs more to count as flaky.
 constexpr int kFlipsOfAFlakyTest = 3;
 
 // Sorts as times do, and can be part of a file's name.
@@ -249,7 +249,7 @@ void compare_with_runs(Matrix& now, const std::vector<fs::path>& newest_first,
 }
 
 void add_to_history(Matrix matrix, const fs::path& folder) {
-  // Its regressions would be old news by the next whole run.
+  // If a partial run were kept, the next whole run would not report its regressions as new.
   if (matrix.partial) {
     return;
   }

@@ -185,7 +185,7 @@ class TestCollector {
     try {
       tests_.push_back(parsed.get<TestRow>());
     } catch (const std::exception& error) {
-      // Told later, since a newer format would explain it.
+      // Reported only after the format is checked, since a newer format would explain it.
       if (problem_.empty()) {
         problem_ = fmt::format("test number {}: {}", tests_.size() + 1, message_of(error));
       }

@@ -67,7 +67,7 @@ std::string Tally::mark() const {
     case Status::kPass:
       return "✓";
     case Status::kExpectedFailure:
-      // The notes list them.
+      // The known failures are listed below the table.
       return counts.contains(Status::kPass) ? "✓" : "xfail";
     case Status::kNotRun:
       return "not run";

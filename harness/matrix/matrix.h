@@ -29,7 +29,7 @@ struct Cause {
   std::string sentence() const;
 };
 
-// One labelled part of a failure's story: "first", "then", "trace".
+// One labelled part of a failure's explanation: "first", "then", "trace".
 struct Detail {
   std::string label;
   std::string text;
@@ -48,7 +48,7 @@ struct Result {
   std::string excerpt = {};
   std::optional<Cause> cause = {};
   std::vector<Detail> details = {};
-  // Where it crashed, as "function file:line"; tests that crash in one place are told together.
+  // Where it crashed, as "function file:line". The report groups tests that crash in one place.
   std::string site = {};
   std::string change = {};  // after a comparison; see compare.h
   std::string debug = {};   // the command that opens it in a debugger

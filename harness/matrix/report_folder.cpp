@@ -24,7 +24,7 @@ std::string excerpt_of(const std::string& log) {
   return join(shown, "\n");
 }
 
-// Also where a link lies on the way.
+// Whether the log is inside the folder, after following any symbolic links.
 bool stays_in(const fs::path& folder, const fs::path& log) {
   std::error_code problem;
   const fs::path place = fs::weakly_canonical(folder / log, problem);
@@ -48,7 +48,7 @@ std::optional<std::set<std::string>> logs_of_last_report(const fs::path& folder)
   return logs;
 }
 
-// Each form of a report opens with words that say whose it is.
+// A file is recognised as one of our reports by how it begins.
 struct Form {
   const char* name;
   const char* opening;
@@ -90,7 +90,7 @@ void prepare_folder(const fs::path& folder) {
 
 void prepare_report_folder(const fs::path& folder) {
   prepare_folder(folder);
-  // In the cache, a file that is not recognised has only been damaged.
+  // The cache's report folders are ours, so a file that is not recognised there is only damaged.
   if (is_inside(fs::canonical(folder), chosen_cache_folder() / "reports") &&
       fs::exists(folder.native() + ".lock")) {
     return;
@@ -135,7 +135,7 @@ Matrix load_report(const fs::path& file) {
     if (result.log.empty()) {
       return;
     }
-    // Or else a matrix from elsewhere could have any file of this machine copied into a report.
+    // Otherwise someone else's matrix could have any file of this machine copied into a report.
     if (!stays_in(folder, result.log)) {
       throw Error("in {}, the log of '{}' on {} is outside the report's folder: {}", file.string(),
                   test, target, result.log);

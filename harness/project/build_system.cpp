@@ -28,7 +28,8 @@ std::string first_diagnostic(const std::string& log) {
   return abridge(last_lines(log, 1), 600);
 }
 
-// Its programs and answers are the host's, and its makefiles build in the folder itself.
+// A build folder holds programs and configure results for the host, and its makefiles write to the
+// folder itself.
 void refuse_build_folder(const Project& project, const BuildSystem* system) {
   const fs::path& folder = project.folder;
   const bool has_own_rules = system != nullptr && system != &kMake && system != &kCommands;

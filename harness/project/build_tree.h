@@ -26,7 +26,7 @@ class BuildTree {
   // Makes these files as the configuration left them, or else as the sources have them, or else
   // removes them. False if a configured file is no longer in the store.
   bool put_back(const Changes& files);
-  // Makes the configured files as new as if they had just been made, in the same order.
+  // Gives the configured files new times, in their original order.
   void renew_configuration();
 
  private:

@@ -26,7 +26,8 @@ Workspace workspace_for(const Project& project, const Toolchain& toolchain, int 
   return {project, toolchain, folder, source, build, cores, scope};
 }
 
-// Reading the clock takes no system call, so the date stands for it, or else this run's start.
+// The watcher cannot see a build read the clock. So a configuration is kept for one day at most,
+// and for one run if it asks for the time of day.
 std::string clock_reading(const Project& project) {
   static const auto start = std::chrono::system_clock::now();
   const std::time_t now = std::time(nullptr);
@@ -35,7 +36,7 @@ std::string clock_reading(const Project& project) {
              : fmt::format("{:%F} {:%F}", fmt::localtime(now), fmt::gmtime(now));
 }
 
-// All that a build can learn with no call that the watcher hears. Any variable may be read.
+// Identifies the inputs of a build that the watcher cannot see, such as the environment.
 std::string circumstances_of(const Workspace& workspace) {
   const Project& project = workspace.project;
   Strings parts{workspace.toolchain.folder,
@@ -97,7 +98,7 @@ BuiltProject::BuiltProject(const Project& project, const Toolchain& toolchain, i
   workspace_.steps = &steps_;
   steps_.prepare();
   build_ = configure_and_build();
-  // Such a failure may be the watcher's doing.
+  // The watcher may have caused this failure, by making a system call fail with EINTR.
   if (build_.failure && steps_.was_disturbed() && !shows_compile_error(build_.failure->log)) {
     steps_.stop_watching();
     build_ = configure_and_build();

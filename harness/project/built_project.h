@@ -22,8 +22,8 @@ class BuiltProject {
             workspace_.project.folder};
   }
 
-  // Whether data that targets share has been written to, or refused. If so, what was found with
-  // this tree may be the sharing's doing, and the next tree will have its own copy.
+  // Whether a test wrote to data that the targets share, or a tool refused it as a hard link. If
+  // so, this tree's results cannot be trusted, and the next tree gets its own copy.
   bool has_unfit_shared_data(const std::vector<fs::path>& failure_logs) const {
     return tree_.mirror().stop_sharing_unfit_files(failure_logs);
   }

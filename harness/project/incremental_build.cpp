@@ -19,7 +19,8 @@ bool is_in_tree(std::string_view name) {
 Step build_step_of(const Trace& trace, const InputTable& table) {
   Step step = step_of(trace, table);
   for (const std::string& output : step.outputs) {
-    // A clean build would write it again, and another target's may have done so since.
+    // A file outside the tree may have been overwritten since, for instance by another target's
+    // build.
     if (output.starts_with('/') && !is_inside(output, cache_folder())) {
       step.doubt = "it writes " + output;
     }
@@ -56,8 +57,8 @@ IncrementalBuild::IncrementalBuild(BuildTree& tree, WorkspaceRecord& record,
       circumstances_(std::move(circumstances)),
       goal_(std::move(goal)) {}
 
-// Inputs in the workspace are judged by what has changed there, since a step may have met them half
-// made.
+// Only inputs outside the workspace are compared here. One inside may have been half written when
+// the step read it, so those are checked against the list of changes.
 bool IncrementalBuild::is_stale(const Step& step) const {
   return !step.doubt.empty() ||
          std::any_of(step.inputs.begin(), step.inputs.end(), [&](InputId id) {
@@ -219,7 +220,8 @@ ProcessResult IncrementalBuild::run(const Command& command, Division division) {
   } else {
     build_.commands.push_back(build_step_of(traces.front(), record_.table));
   }
-  // What Ninja has noted of earlier builds can close a cycle that a clean build does not have.
+  // Dependencies that Ninja remembers from earlier builds can form a cycle that a clean build does
+  // not have.
   if (division == Division::kNinjaEdges && has_old_notes_ && !ran.succeeded() &&
       mentions(ran.output, "dependency cycle: ")) {
     start_afresh(tree_.snapshot(), {});
@@ -244,7 +246,7 @@ void IncrementalBuild::record_ninja(const std::vector<Trace>& traces) {
   for (auto trace = traces.begin() + 1; trace != traces.end(); ++trace) {
     Step edge = build_step_of(*trace, record_.table);
     for (const auto& [name, file] : trace->written) {
-      // One edge may make what another uses up.
+      // One edge may create a file that another consumes and deletes.
       if (writers[name] > 1 && is_in_tree(name) && file.version == kAbsent) {
         add_once(edge.outputs, name);
       }
@@ -299,7 +301,7 @@ bool IncrementalBuild::finish() {
     attempted_ = {};
     return false;
   }
-  // Ninja sees no need for an edge that we undid, so its own records must go too.
+  // Ninja did not rerun an edge that we undid, so its own log is misleading and must go too.
   if (!has_failed && goal_ == kWholeBuild && !build_.owed.empty()) {
     undo_all({});
     return false;
@@ -349,7 +351,7 @@ bool IncrementalBuild::undo_conflicts() {
       build_.rerun.insert(edge.command);
     }
   }
-  // As when Ninja has had the project configured again, over the old answers.
+  // Ninja may have configured the project again, on top of the old cache entries.
   const bool is_reconfigured =
       std::any_of(written.paths().begin(), written.paths().end(), [&](const auto& file) {
         return record_.configuration.files.contains(file.first) && !undone_.covers(file.first);

@@ -81,7 +81,8 @@ class IncrementalBuild {
   size_t kept_edges_ = 0;
   bool has_old_notes_ = false;  // Ninja's, of what each edge included
   Changes undone_;
-  // What failed edges tried to write, perhaps in vain because it was already there.
+  // The files that failed edges tried to write. An edge may have failed because one was already
+  // there.
   Changes attempted_;
 };
 

@@ -55,7 +55,8 @@ ProjectChoice resolved(ProjectChoice choice) {
   }
   if (!choice.settings_file.empty()) {
     choice.settings_file = fs::absolute(choice.settings_file);
-    // It is read more than once, and the commands that reproduce a failure name it.
+    // A pipe will not do: the file is read more than once, and the commands that reproduce a
+    // failure name it.
     if (fs::is_other(choice.settings_file) && choice.settings_file != "/dev/null") {
       throw Error("--config needs a plain file, and {} is a pipe or a device",
                   choice.settings_file.string());

@@ -17,7 +17,8 @@ struct StandIn {
   fs::path original;
   fs::path checkout;
 
-  // An argument or a variable's value, with each path into the work tree led into the checkout.
+  // Rewrites each path into the work tree, in an argument or a variable's value, to point into the
+  // checkout.
   std::string redirect(std::string text) const;
 };
 

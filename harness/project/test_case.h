@@ -43,7 +43,7 @@ struct TestCase {
   // The build products that the command names, relative to the build folder.
   Strings programs = {};
   std::optional<BuildFailure> unbuilt = {};
-  // Stands for the unknown tests of a program that could not be asked for them.
+  // Stands for the tests of a program that did not build, and so could not list them.
   bool is_placeholder = false;
   bool is_whole_suite = false;  // such as `make check`
   // A command that the project's runner runs before or after whichever tests are chosen.

@@ -9,8 +9,8 @@
 namespace archmatrix {
 namespace {
 
-// The weak model must hit on a bug, which in a test that tries once happens at some seeds in a
-// hundred. The sanitizer needs only that both accesses are reached.
+// The weak model shows a bug only at some seeds, perhaps a few in a hundred. The sanitizer needs
+// only that both accesses are reached.
 constexpr int kMostWeakRuns = 100;
 constexpr int kMostSanitizedRuns = 10;
 constexpr long kEnoughOpportunities = 4096;
@@ -86,7 +86,7 @@ void OrderingSearch::widen(JudgedTests& tests, int first_seed) {
       } else if (later.result.status != Status::kPass) {
         efforts_[index].is_over = true;
       }
-      // It has held its ports and segments, on and off, all this time.
+      // For finding clashes, the test counts as holding its ports and segments over all its runs.
       judged.from = from;
       judged.until = std::chrono::steady_clock::now();
     }
@@ -151,8 +151,8 @@ void OrderingSearch::judge_weak(size_t index, JudgedTest& judged, int seed) {
   }
 }
 
-// Running a test a hundred times brings out whatever else is wrong with it: it may not be
-// repeatable, or may lean on timing. So here only a failure that comes twice counts.
+// A hundred runs also bring out faults that are not about ordering, such as a reliance on timing.
+// So a failure at a later seed counts only if it comes twice.
 void OrderingSearch::judge_later_failure(size_t index, JudgedTest& passed, JudgedTest failed,
                                          int seed) {
   Effort& effort = efforts_[index];
@@ -206,7 +206,7 @@ bool OrderingSearch::fails_again(size_t index, const JudgedTest& failed, int see
   return false;
 }
 
-// Whatever the test made of it: it may have exited with 0, or be expected to fail.
+// A race fails the test even if it exited with 0 or is expected to fail.
 void OrderingSearch::blame_race(JudgedTest& judged, int seed) const {
   const OrderingEvidence& evidence = judged.journal().ordering;
   Result& result = judged.result;
@@ -230,7 +230,7 @@ void OrderingSearch::blame_weak_behaviour(JudgedTest& judged, int seed, bool is_
                                      is_confirmed ? ", and fails again with the same seed" : "")};
   const std::vector<Detail> behaviours =
       describe_weak_behaviours(judged.journal().ordering, paths_);
-  // Without a site, all silent failures would be told as one.
+  // Without a site, the report would group all failures that print nothing.
   if (judged.result.site.empty() && !behaviours.empty()) {
     const std::string first = lines(behaviours.front().text).front();
     judged.result.site = first.substr(first.find(" in ") + std::strlen(" in "));

@@ -1,5 +1,5 @@
-// This folder makes every decision to run something again, and carries out none. Here are the runs
-// that were spoilt by something other than the test; rounds.h has those that look for more.
+// This folder decides when a run's tests are run again, and runs none itself. This file has the
+// runs that were spoilt by something other than the test; rounds.h has repetitions and seeds.
 #pragma once
 
 #include "harness/execute/executor.h"

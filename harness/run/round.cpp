@@ -110,7 +110,7 @@ class Round {
     RunRecord& run = evidence.run;
     if (passes_ && evidence.was_started) {
       passes_->note_writes(run.files);
-      // With --repeat, one round's pass says nothing of the next round's.
+      // With --repeat, a later round may fail, so no pass is kept.
       if (run.files && result.status == Status::kPass && !result.is_host_only &&
           options_.repeat == 1) {
         passes_->remember(test, run.process, std::move(*run.files));

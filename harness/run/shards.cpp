@@ -21,7 +21,7 @@ std::string sources_digest(const Project& project) {
     }
   }
   if (!project.sources.commit.empty()) {
-    // The plumbing command, which no one's configuration changes.
+    // Not `git diff`, whose output depends on the user's configuration.
     parts.push_back(ask_git(project.sources.root, {"diff-index", "--patch", "--full-index", "HEAD"})
                         .value_or(""));
   }
@@ -94,7 +94,7 @@ std::map<std::string, std::string> terms_of(const Matrix& matrix) {
 void require_same_run(const StoredMatrix& first, const StoredMatrix& other) {
   auto expected = terms_of(first.matrix);
   auto found = terms_of(other.matrix);
-  // The commit first: where that differs, so do the sources.
+  // Compare the commits first, since a different commit also explains different sources.
   Strings names{"commit"};
   for (const auto& terms : {expected, found}) {
     for (const auto& [name, value] : terms) {

@@ -133,7 +133,7 @@ void Mirror::copy_plainly(const SourceFile& file, const fs::path& to) const {
                           (is_read_only_ ? fs::perms::owner_write : fs::perms::none));
 }
 
-// The shared copy has a second name, which says what it is a copy of and that it is unharmed.
+// The shared copy has a second hard link, whose name records its origin and its version.
 void Mirror::link_shared(const SourceFile& file, const fs::path& to) const {
   const CacheEntry entry(shared_entry_);
   const fs::path folder = entry.folder() / digest({file.path});
@@ -141,7 +141,7 @@ void Mirror::link_shared(const SourceFile& file, const fs::path& to) const {
     return folder / digest({file.version, content_version(copy)});
   };
   if (!fs::exists(name_for(folder / "data"))) {
-    // With two names from the start, its version does not move as others come and go.
+    // A file's version changes when it gets a second link, and not with later ones.
     make_empty_folder(folder);
     copy_plainly(file, folder / "data");
     fs::create_hard_link(folder / "data", folder / "draft");
@@ -155,7 +155,7 @@ bool Mirror::stop_sharing_unfit_files(const std::vector<fs::path>& failure_logs)
                    [&](const auto& file) { return is_shared(*file.second); })) {
     return false;
   }
-  // gzip ends at the first such file, and a test may have many.
+  // gzip stops at the first hard link, and a test may have many, so nothing stays shared.
   static const Pattern refusal("other links?|more than one hard link");
   const bool is_refused =
       std::any_of(failure_logs.begin(), failure_logs.end(),

@@ -53,7 +53,7 @@ class Mirror {
   std::vector<SourceFile> own_files_;
   std::map<std::string, const SourceFile*> files_;
   std::set<std::string> unshared_;
-  // Where the whole tree is read-only, that is the machine's doing, and a build must still write.
+  // If the whole tree is read-only, as in some CI systems, the copy is made writable for the build.
   bool is_read_only_;
 };
 

@@ -7,7 +7,7 @@
 namespace archmatrix {
 namespace {
 
-// Past either, what a link leads to is data rather than sources, and is used where it is.
+// A link's destination that passes either limit is not copied.
 constexpr size_t kMostFilesToBring = 10'000;
 constexpr uintmax_t kMostBytesToBring = 64 << 20;
 constexpr size_t kMostFilesToSearch = 500'000;
@@ -38,7 +38,7 @@ class LinkRedirector {
   }
 
   std::vector<SourceFile> finish() {
-    // So that a path which goes up from what was brought still finds its neighbours.
+    // Links to its neighbours keep a path through ".." working from the copy.
     for (const fs::path& folder : std::set(parents_)) {
       add_links_to_entries(folder);
     }
@@ -156,8 +156,8 @@ class LinkRedirector {
     }
   }
 
-  // Stands in for a folder that is not copied: its entries lead to the real ones, but for the way
-  // to the sources.
+  // Replaces a folder that is not copied with one of links to its entries. The entry that leads to
+  // the sources leads to their copy.
   void add_links_to_entries(const fs::path& folder) {
     if (!linked_.insert(folder).second) {
       return;

@@ -116,8 +116,8 @@ class Lister {
     return !is_host_product(entry) && access(entry.c_str(), R_OK) == 0;
   }
 
-  // make would take the host's objects and answers for the target's, and CMake's makefiles build in
-  // the folder for which they were written.
+  // make would use the host's objects and configure results for the target, and CMake's makefiles
+  // build in the folder for which they were written.
   bool is_host_product(const fs::path& file) const {
     const std::string name = file.filename();
     return choice_.without_compiled_files && !tracked_.contains(file) &&

@@ -47,7 +47,8 @@ void find_folders(const fs::path& parent, int depth,
   }
 }
 
-// Version 0.1 did not sign its entries. Each kind shows in its name and a file that goes with it.
+// Version 0.1 did not sign its entries, so each kind is recognised by its name and a file beside
+// it.
 std::vector<fs::path> unsigned_entries(const fs::path& cache, bool is_marked) {
   const std::pair<Pattern, const char*> kinds[] = {
       {Pattern("^work/[^/]*-[0-9a-f]{12}/[^/]+-[0-9a-f]{6}$"), ".lock"},
@@ -157,7 +158,7 @@ std::string inventory(const fs::path& folder) {
   return digest(entries);
 }
 
-// A file with several names is shared out among them.
+// The size of a file with several hard links is divided among them.
 uintmax_t measure(const fs::path& folder) {
   constexpr uintmax_t kBlockSize = 512;
   uintmax_t bytes = 0;
@@ -192,7 +193,7 @@ void evict(uintmax_t limit) {
   }
   const auto recently = fs::file_time_type::clock::now() - std::chrono::hours(1);
   for (const auto& [used, entry] : by_use) {
-    // The user has only just been told where the report is.
+    // Keep a report whose path was printed within the last hour.
     const bool is_fresh_report = entry.parent_path().filename() == "reports" &&
                                  std::max(used, fs::last_write_time(entry)) > recently;
     if (total > limit && !is_fresh_report) {
@@ -215,7 +216,7 @@ CacheEntry::CacheEntry(const fs::path& name) : folder_(cache_folder() / name) {
   // The cache may have been deleted since it was opened.
   mark(cache_folder());
   fs::create_directories(folder_.parent_path());
-  // Nobody else has a folder with one of our digests in its name; it has only lost its lock.
+  // A folder with one of our digests in its name is ours, even if its lock file is gone.
   static const Pattern digest("[0-9a-f]{12}");
   if (!fs::exists(lock_of(folder_)) && !entries_of(folder_).empty() && !digest.found_in(name)) {
     throw Error("{} was not made by archmatrix; move it, or set ARCHMATRIX_CACHE to a new folder",

@@ -127,7 +127,8 @@ TemporaryFolder::TemporaryFolder() {
     throw Error("cannot create {}: {}", name, std::strerror(errno));
   }
   path_ = fs::canonical(name);
-  // Beside the folder, which stays empty for its user; locked before it gets its name.
+  // The owner file lies beside the folder, so that the folder is empty. It is locked before it is
+  // renamed, so nobody takes it for abandoned.
   const std::string draft = name + ".draft";
   owner_ = Descriptor(open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   flock(owner_.get(), LOCK_EX);

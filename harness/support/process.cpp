@@ -145,7 +145,8 @@ std::shared_ptr<Survivors> start_supervised(const Command& command) {
   posix_spawn_file_actions_addclosefrom_np(&actions, protocol::kControlDescriptor + 1);
   Strings arguments{helper_program(), "supervise"};
   append(arguments, command.arguments);
-  // A group of its own keeps Ctrl-C for us. A session of its own would escape the user's `nice`.
+  // In its own process group, the command does not get the terminal's Ctrl-C. A session of its own
+  // would also escape the user's `nice`.
   const pid_t supervisor = spawn(arguments, command, actions, POSIX_SPAWN_SETPGROUP);
   return std::make_shared<Survivors>(supervisor, std::move(our_control), std::move(our_output));
 }

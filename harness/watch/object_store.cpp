@@ -7,8 +7,8 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// Of the versions of one output, these many are kept; more while they are small, as are a configure
-// script's hundreds of test programs.
+// How many versions of one output are kept. Small ones get more, since a configure script builds
+// hundreds of programs under one name.
 constexpr size_t kVersionsKept = 3;
 constexpr uintmax_t kBytesKept = 16 << 20;
 constexpr milliseconds kLongestUnused = std::chrono::days(14);
@@ -40,7 +40,7 @@ void add_times_of_twins(InputTable& table, Inputs& inputs) {
 
 std::string ObjectStore::key_of(const Strings& request) {
   Strings parts = request;
-  // Only to keep the candidates few: the inputs decide.
+  // This only narrows the search. The recorded inputs decide whether a compilation can be reused.
   for (size_t index = 3; index < request.size(); ++index) {
     const fs::path file = fs::path(request[0]) / request[index];
     if (std::error_code absent; !request[index].starts_with('-') &&

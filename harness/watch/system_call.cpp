@@ -263,7 +263,8 @@ SystemCall decode_call(const seccomp_notif& notification) {
               task};
     case SYS_io_uring_setup:
     case SYS_io_uring_enter:
-      // A ring can open files unheard. The libuv in CMake and CTest has one only to set up epoll.
+      // io_uring can open files without the watcher hearing. CMake and CTest are exempt: their
+      // libuv uses it only for epoll.
       if (const std::string program = program_of(task);
           program.ends_with("/cmake") || program.ends_with("/ctest")) {
         return {kOwnState, task};

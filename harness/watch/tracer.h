@@ -18,7 +18,7 @@ struct Trace {
   std::unordered_set<InputId> inputs = {};
   // What it tried to write, by name.
   std::map<std::string, Written> written = {};
-  // What it made from nothing. Reading these tells it nothing new.
+  // The files that it created. Reading these adds no input.
   std::set<std::string, std::less<>> own = {};
   std::string doubt = {};
   std::string command = {};

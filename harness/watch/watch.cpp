@@ -13,7 +13,7 @@
 namespace archmatrix {
 namespace {
 
-// Only a signal can end a wait for a call that will never come.
+// The listening thread blocks in an ioctl, which only a signal can end.
 constexpr int kWakeSignal = SIGURG;
 
 // From Linux 6.6, the caller and the listener can hand their core to each other.
