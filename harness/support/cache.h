@@ -13,7 +13,8 @@ namespace archmatrix {
 const fs::path& cache_folder();
 
 // One folder of the cache, such as "work/zlib/mips", made if need be and marked as used. Other
-// threads and processes wait for it while this lives.
+// threads and processes wait for it while this lives. Making one is all that it takes for a kind
+// of entry to be measured and evicted.
 class CacheEntry {
  public:
   explicit CacheEntry(const fs::path& name);

@@ -9,7 +9,8 @@ namespace {
 
 constexpr size_t kMostFrames = 2048;
 
-// One row of an unwind table, applied to a frame.
+// One row of an unwind table, applied to a frame. libdw reads the row. libdwfl could also apply it,
+// but elfutils 0.188 does not unwind MIPS, which two of the core targets are.
 class RowReader {
  public:
   RowReader(const ThreadState& thread, const Frame& frame, Dwarf_Frame* row)
