@@ -121,6 +121,15 @@ TEST_F(Stress, TheCacheKeepsToItsLimit) {
   expect_refusal({"run", "-t", "host"}, "ARCHMATRIX_CACHE_LIMIT is 'plenty'");
 }
 
+TEST_F(Stress, EveryKindOfEntryCanBeEvicted) {
+  environment["ARCHMATRIX_CACHE"] = cache();
+  environment["ARCHMATRIX_CACHE_LIMIT"] = "1K";
+  write("one.c", "int main(void) { return 0; }\n");
+  EXPECT_EQ(run({"one.c", "-t", "host-weak,aarch64", "--", "-static"}).exit_code, 0);
+  ASSERT_TRUE(fs::exists(cache() / "models"));
+  EXPECT_EQ(shell("cd ../cache && find . -type f"), "./last-project\n");
+}
+
 TEST_F(Stress, AFullDiskIsAnErrorAndKeepsTheLastReport) {
   if (archmatrix::run({{"unshare", "-Urm", "mount", "-t", "tmpfs", "none", scratch.path()}})
           .exit_code() != 0) {
