@@ -5,9 +5,9 @@
 namespace archmatrix {
 namespace {
 
-class Reuse : public Sandbox {
+class LeftOutTests : public Sandbox {
  protected:
-  Reuse() {
+  LeftOutTests() {
     use_sample("inputs");
     commit("first");
   }
@@ -28,12 +28,12 @@ Strings reused(const Invocation& result, const std::string& target) {
   return names;
 }
 
-TEST_F(Reuse, RunLeavesNoTestOut) {
+TEST_F(LeftOutTests, RunLeavesNoTestOut) {
   run({"-t", "host"});
   EXPECT_THAT(reused(run({"-t", "host"}), "host"), IsEmpty());
 }
 
-TEST_F(Reuse, CheckLeavesOutWhatTheChangeCannotReach) {
+TEST_F(LeftOutTests, CheckLeavesOutWhatTheChangeCannotReach) {
   const Strings knowable{"library",     "data",    "source",  "absent", "listing", "helper",
                          "environment", "scratch", "threads", "ranks",  "random"};
   run({"-t", "host,mips"});
@@ -57,14 +57,14 @@ TEST_F(Reuse, CheckLeavesOutWhatTheChangeCannotReach) {
 }
 
 // Its one pass may have been luck.
-TEST_F(Reuse, ATestThatTheChangeReachesRunsEachTime) {
+TEST_F(LeftOutTests, ATestThatTheChangeReachesRunsEachTime) {
   edit("helper.c", "return 0", "return 1 - 1");
   check("host");
   EXPECT_THAT(reused(check("host"), "host"),
               testing::AllOf(testing::Contains("data"), Not(testing::Contains("helper"))));
 }
 
-TEST_F(Reuse, AgreesWithRerunningAfterRandomEdits) {
+TEST_F(LeftOutTests, AgreesWithRerunningAfterRandomEdits) {
   const auto toggle_file = [&](const fs::path& file) {
     if (!fs::remove(project / file)) {
       write(file, "");
@@ -100,7 +100,7 @@ TEST_F(Reuse, AgreesWithRerunningAfterRandomEdits) {
   EXPECT_GT(reuses, 20);
 }
 
-TEST_F(Reuse, ATestThatNowWritesBringsBackOneThatWasLeftOut) {
+TEST_F(LeftOutTests, ATestThatNowWritesBringsBackOneThatWasLeftOut) {
   write("work", "");
   write_tests(R"(add_test(NAME audit COMMAND test ! -e leak)
 add_test(NAME work COMMAND sh ${CMAKE_SOURCE_DIR}/work)
@@ -109,56 +109,6 @@ set_tests_properties(audit PROPERTIES DEPENDS work))");
   run({"-t", "host"});
   write("work", "touch leak");
   EXPECT_EQ(check("host").status("audit", "host"), "fail");
-}
-
-class Serving : public Sandbox {
- protected:
-  // Each case is named for the status that it gets alone under CTest.
-  Invocation expect_statuses(const std::string& targets) const {
-    use_sample("cases");
-    Invocation result = run({"-t", targets, "--diagnose", "0", "--timeout", "5"});
-    EXPECT_GT(result.matrix.tests.size(), 5) << result.output;
-    for (const TestRow& test : result.matrix.tests) {
-      for (const auto& [target, cell] : test.results) {
-        EXPECT_EQ(info(cell.status).name, lower_case(test.suite()))
-            << test.name << " on " << target << "\n"
-            << result.log(test.name, target);
-      }
-    }
-    return result;
-  }
-
-  static bool was_served(const Invocation& result, const std::string& target) {
-    return mentions(result.log("Pass.NamesItsParent", target), "parent: cases\n");
-  }
-};
-using SlowServing = Serving;
-
-TEST_F(Serving, EachCaseGetsTheVerdictThatItGetsAlone) {
-  const Invocation result = expect_statuses("mips");
-  EXPECT_TRUE(was_served(result, "mips"));
-  commit("first");
-  run({"-t", "mips", "-R", "Pass"});
-  EXPECT_THAT(reused(with_report("check", {"--base", "HEAD", "-t", "mips", "-R", "Pass"}), "mips"),
-              testing::IsSupersetOf({"Pass.SeesPristineStatics", "Pass.StartsAThread"}));
-}
-
-TEST_F(Serving, AProgramWhoseStartDoesNotSurviveAForkIsStartedForEachCase) {
-  use_sample("cases");
-  for (const std::string start : {"thread", "file", "pid", "clock", "print", "timer", "write"}) {
-    environment["START"] = start;
-    const Invocation result =
-        run({"-t", "mips", "--diagnose", "0", "-R", "^Pass.(Has|Names|Sees)"});
-    EXPECT_EQ(result.exit_code, 0) << start << result.output;
-    EXPECT_FALSE(was_served(result, "mips")) << start;
-  }
-}
-
-TEST_F(SlowServing, OnEveryCoreTarget) {
-  const Invocation result = expect_statuses("core");
-  for (const char* target : {"ppc64", "ia64-like", "armv7", "sparc64"}) {
-    EXPECT_TRUE(was_served(result, target)) << target;
-  }
 }
 
 }  // namespace

@@ -39,7 +39,9 @@ RunRecord ForkingExecutor::run(const TestCommand& command) {
                              return start_case(served->second, whole);
                            });
   Changes written;
-  written.add_outputs(record.files.value_or(Step{}));
+  if (record.files) {
+    written.add_outputs(*record.files);
+  }
   // A program must start again if a file that it read as it started may have changed.
   const std::lock_guard lock(mutex_);
   for (auto& [name, program] : programs_) {

@@ -20,7 +20,7 @@ std::string told(const Result& result, const std::string& label = "") {
   return text;
 }
 
-class Stories : public Sandbox {
+class Failures : public Sandbox {
  protected:
   // "FILE:LINE" of the first line that holds the text.
   std::string place(const std::string& file, const std::string& text) const {
@@ -88,9 +88,9 @@ set_tests_properties(ring PROPERTIES ENVIRONMENT EXPECTED=7)
   }
 };
 
-using SlowStories = Stories;
+using SlowFailures = Failures;
 
-TEST_F(Stories, CrashesAreTracedToTheirLinesOnEveryCoreTarget) {
+TEST_F(Failures, CrashesAreTracedToTheirLinesOnEveryCoreTarget) {
   use_sample("crashes");
   const Invocation ran = run({"-t", "core", "-E", "hang", "--diagnose", "0"});
   for (const TargetColumn& target : ran.matrix.targets) {
@@ -104,7 +104,7 @@ TEST_F(Stories, CrashesAreTracedToTheirLinesOnEveryCoreTarget) {
   EXPECT_THAT(told(ran.cell("printf", "ppc64")), Not(HasSubstr("inferred")));
 }
 
-TEST_F(Stories, ATimeoutShowsEveryThreadOfEveryProcess) {
+TEST_F(Failures, ATimeoutShowsEveryThreadOfEveryProcess) {
   use_sample("crashes");
   const Invocation ran =
       run({"-t", "host,mips", "-R", "hang", "--timeout", "3", "--diagnose", "0"});
@@ -117,7 +117,7 @@ TEST_F(Stories, ATimeoutShowsEveryThreadOfEveryProcess) {
   }
 }
 
-TEST_F(SlowStories, StaticProgramsAreTracedToo) {
+TEST_F(SlowFailures, StaticProgramsAreTracedToo) {
   use_sample("crashes");
   const Invocation ran = run({"-R", "static", "--diagnose", "0", "--", "-DWITH_STATIC=ON"});
   for (const char* target : {"host", "ppc64", "ia64-like", "armv7", "mips", "sparc64"}) {
@@ -126,7 +126,7 @@ TEST_F(SlowStories, StaticProgramsAreTracedToo) {
   }
 }
 
-TEST_F(Stories, TheLoadersComplaintNamesTheMissingLibrary) {
+TEST_F(Failures, TheLoadersComplaintNamesTheMissingLibrary) {
   write("part.c", "int part(void) { return 0; }");
   write("whole.c", "int part(void); int main(void) { return part(); }");
   write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.25)
@@ -141,7 +141,7 @@ add_test(whole whole))");
               ContainsRegex("^whole could not be loaded: .*libpart.so"));
 }
 
-TEST_F(Stories, AnIgnoredDlopenIsReportedButAProbingDlsymIsNot) {
+TEST_F(Failures, AnIgnoredDlopenIsReportedButAProbingDlsymIsNot) {
   write("quiet.c", R"(#include <dlfcn.h>
 int main(void) {
   dlsym(dlopen(0, RTLD_NOW), "optional_feature");
@@ -153,7 +153,7 @@ int main(void) {
               ElementsAre(HasSubstr("dlopen failed: libabsent.so")));
 }
 
-TEST_F(Stories, EachBrokenIncidentSaysWhatWouldHaveHelped) {
+TEST_F(Failures, EachBrokenIncidentSaysWhatWouldHaveHelped) {
   use_incidents();
   const Invocation ran = run({"-t", "host,ppc64,mips", "--", "-DARCHMATRIX_BROKEN_INCIDENTS=ON"});
 
@@ -203,7 +203,7 @@ TEST_F(Stories, EachBrokenIncidentSaysWhatWouldHaveHelped) {
               ContainsRegex("SIGSEGV.*open_session"));
 }
 
-TEST_F(Stories, DebugStopsAtABreakpointInRankOneOnPpc64) {
+TEST_F(Failures, DebugStopsAtABreakpointInRankOneOnPpc64) {
   write_ranked_project();
   environment["PID_FILE"] = scratch.path() / "pid";
   const Invocation debugged =
@@ -215,7 +215,7 @@ TEST_F(Stories, DebugStopsAtABreakpointInRankOneOnPpc64) {
   EXPECT_FALSE(fs::exists("/proc/" + trim(read_file(scratch.path() / "pid"))));
 }
 
-TEST_F(Stories, DebugOutsideAProjectTakesThatOfTheLastRun) {
+TEST_F(Failures, DebugOutsideAProjectTakesThatOfTheLastRun) {
   // Other tests run at the same time, and so have other last runs.
   environment["ARCHMATRIX_CACHE"] = scratch.path() / "cache";
   write("lone.c", "int main(void) { return *(volatile int*)8; }");
@@ -231,7 +231,7 @@ TEST_F(Stories, DebugOutsideAProjectTakesThatOfTheLastRun) {
   EXPECT_THAT(absent.output, HasSubstr("without starting a program of the project's as rank 5"));
 }
 
-TEST_F(SlowStories, ForkedRanksAreToldApartAndDebugged) {
+TEST_F(SlowFailures, ForkedRanksAreToldApartAndDebugged) {
   write("ranked.cpp", R"(#include <archmatrix/ranks.h>
 #include <gtest/gtest.h>
 [[gnu::noinline]] void work(int index) { if (index == 1) *(volatile int*)16 = index; }
