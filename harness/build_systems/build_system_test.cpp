@@ -15,6 +15,8 @@ TEST_F(BuildSystems, MesonIsReportedTestByTest) {
                                           {"tap", "fail"},
                                           {"unbuilt", "build-error"}}))
       << result.output;
+  EXPECT_EQ(result.cell("skips", "mips").reason, "the test skipped itself");
+  EXPECT_THAT(result.cell("tap", "mips").excerpt, HasSubstr("▶"));
 }
 
 TEST_F(BuildSystems, AutomakeIsReportedTestByTest) {

@@ -27,6 +27,18 @@ std::optional<BuildFailure> configure_with_meson(const Workspace& workspace) {
                                    workspace.division_of_generator()));
 }
 
+// The end of a test's output explains its failure or its skip, so Meson's totals must not follow
+// it.
+void drop_mesons_summary(std::string& output, bool is_skip) {
+  output.resize(std::min(output.rfind("\n\n\n"), output.size()));
+  // The test's own output lies between two rules.
+  const size_t first_rule = output.find("\n―");
+  if (const size_t last_rule = output.rfind("\n―"); is_skip && first_rule < last_rule) {
+    const size_t start = output.find('\n', first_rule + 1);
+    output = trim(output.substr(start, last_rule - start));
+  }
+}
+
 // Meson adds the name of the test setup to the log's.
 Verdict verdict_in_meson_log(const fs::path& base, ProcessResult& ran) {
   Strings records;
@@ -36,6 +48,11 @@ Verdict verdict_in_meson_log(const fs::path& base, ProcessResult& ran) {
       fs::remove(log);
     }
   }
+  // Not parsed: it holds the test's output, which Python may spell as no other parser accepts.
+  const bool is_skip = ran.succeeded() && mentions(join(records, ""), R"("result": "SKIP")");
+  if (!records.empty()) {
+    drop_mesons_summary(ran.output, is_skip);
+  }
   if (!ran.succeeded()) {
     return Verdict::kFailed;
   }
@@ -43,8 +60,7 @@ Verdict verdict_in_meson_log(const fs::path& base, ProcessResult& ran) {
     throw Error("meson test ran {} tests in place of one: {}", records.size(),
                 last_lines(ran.output, 1));
   }
-  // Not parsed: it holds the test's output, which Python may spell as no other parser accepts.
-  return mentions(records.front(), R"("result": "SKIP")") ? Verdict::kSkipped : Verdict::kPassed;
+  return is_skip ? Verdict::kSkipped : Verdict::kPassed;
 }
 
 TestCase parse_meson_test(const json& listed, const Workspace& workspace) {
