@@ -24,6 +24,32 @@ Journal take_journal(const fs::path& file) {
   return journal;
 }
 
+std::optional<std::string> emulator_crash(const ProcessResult& ran, const Journal& journal) {
+  static const Pattern complaint(
+      "^(qemu-[a-z0-9_-]+: .*(Assertion .* failed|QEMU internal|[Uu]nable to (allocate|reserve))|"
+      "(Bail out! )?ERROR:([^ :]*qemu[^ :]*|[./]*(tcg|accel|linux-user))/|ERROR:.*:qemu_[a-z_]*:|"
+      "qemu: ?(fatal|qemu_[a-z_]+:|handle_cpu_signal)).*");
+  if (const std::optional<Strings> match = complaint.match(ran.output)) {
+    return match->front();
+  }
+  // The runtime, or failing that QEMU, announces every fatal signal of the test's own.
+  const int signal = ran.signal();
+  if ((signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL) &&
+      !journal.starts.empty() && journal.starts.front().is_targets &&
+      journal.last_crashed() == nullptr && !mentions(ran.output, "uncaught target signal")) {
+    return ran.describe();
+  }
+  return std::nullopt;
+}
+
+// valgrind loads a program itself, with no exec that the runtime could send to QEMU.
+bool was_left_to_valgrind(const Journal& journal) {
+  const auto last = std::find_if(
+      journal.starts.rbegin(), journal.starts.rend(),
+      [](const StartedCode& start) { return start.is_targets || start.file.stem() == "valgrind"; });
+  return last != journal.starts.rend() && !last->is_targets;
+}
+
 }  // namespace
 
 RunRecord LocalExecutor::run(const TestCommand& command) {
@@ -60,9 +86,7 @@ RunRecord LocalExecutor::run_with(const TestCommand& command, const Starter& sta
         std::move(objects), std::move(record.leftovers), std::move(record.process.survivors)});
   }
   if (setup_.toolchain.target.executor.is_emulated()) {
-    if (const std::optional<std::string> crash = emulator_crash(record.process, record.journal)) {
-      record.fault = "the emulator itself crashed: " + *crash;
-    }
+    record.fault = emulation_fault(record.process, record.journal);
   }
   return record;
 }
@@ -82,25 +106,16 @@ RunRecord LocalExecutor::start_watched(Command command) {
   return record;
 }
 
-std::optional<std::string> emulator_crash(const ProcessResult& ran, const Journal& journal) {
-  static const Pattern complaint(
-      "^(qemu-[a-z0-9_-]+: .*(Assertion .* failed|QEMU internal|[Uu]nable to (allocate|reserve))|"
-      "(Bail out! )?ERROR:([^ :]*qemu[^ :]*|[./]*(tcg|accel|linux-user))/|ERROR:.*:qemu_[a-z_]*:|"
-      "qemu: ?(fatal|qemu_[a-z_]+:|handle_cpu_signal)).*");
+std::string emulation_fault(const ProcessResult& ran, const Journal& journal) {
   if (ran.succeeded()) {
-    return std::nullopt;
+    return "";
   }
-  if (const std::optional<Strings> match = complaint.match(ran.output)) {
-    return match->front();
+  if (const std::optional<std::string> crash = emulator_crash(ran, journal)) {
+    return "the emulator itself crashed: " + *crash;
   }
-  // The runtime, or failing that QEMU, announces every fatal signal of the test's own.
-  const int signal = ran.signal();
-  if ((signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL) &&
-      !journal.starts.empty() && journal.starts.front().is_targets &&
-      journal.last_crashed() == nullptr && !mentions(ran.output, "uncaught target signal")) {
-    return ran.describe();
-  }
-  return std::nullopt;
+  return was_left_to_valgrind(journal) ? "it runs its program under this machine's valgrind, which "
+                                         "cannot load the target's code"
+                                       : "";
 }
 
 }  // namespace archmatrix

@@ -21,7 +21,7 @@ class LocalExecutor : public Executor {
   ExecutorSetup setup_;
 };
 
-// QEMU's complaint, if it was the emulator that crashed and not the test.
-std::optional<std::string> emulator_crash(const ProcessResult& ran, const Journal& journal);
+// Why a test under QEMU failed through no fault of its own. Empty if nothing shows that.
+std::string emulation_fault(const ProcessResult& ran, const Journal& journal);
 
 }  // namespace archmatrix

@@ -7,10 +7,10 @@ namespace archmatrix {
 namespace {
 
 bool is_emulators(const RunRecord& run) {
-  return emulator_crash(run.process, run.journal).has_value();
+  return !emulation_fault(run.process, run.journal).empty();
 }
 
-TEST(EmulatorCrash, IsASignalThatNobodyAnnouncedOrQemusOwnComplaint) {
+TEST(EmulationFault, IsASignalThatNobodyAnnouncedOrQemusOwnComplaint) {
   const std::string start = "start|1|target|/w/a";
   EXPECT_TRUE(is_emulators(killed(SIGSEGV, "", {start})));
   EXPECT_TRUE(is_emulators(exited(1, "qemu: fatal: Trap 0x06\n")));
@@ -19,6 +19,12 @@ TEST(EmulatorCrash, IsASignalThatNobodyAnnouncedOrQemusOwnComplaint) {
   EXPECT_FALSE(is_emulators(killed(SIGSEGV, "qemu: uncaught target signal 11", {start})));
   EXPECT_FALSE(is_emulators(killed(SIGSEGV, "", {"start|1|host|/bin/sh"})));
   EXPECT_FALSE(is_emulators(killed(SIGTERM, "", {start})));
+}
+
+TEST(EmulationFault, IsAlsoAProgramThatTheHostsValgrindWasToRun) {
+  const std::string valgrind = "start|1|host|/usr/bin/valgrind.bin";
+  EXPECT_TRUE(is_emulators(exited(126, "", {"start|2|target|/w/set-up", valgrind})));
+  EXPECT_FALSE(is_emulators(exited(1, "", {valgrind, "start|2|target|/w/a"})));
 }
 
 }  // namespace

@@ -54,6 +54,14 @@ Result judge_pass(const Evidence& evidence) {
           .is_host_only = evidence.is_host_only};
 }
 
+Result judge_skip(const ProcessResult& ran) {
+  // GoogleTest skips the cases of a suite whose set-up failed, and CTest sees only the skip.
+  if (!ran.succeeded() && mentions(ran.output, ": SetUpTestSuite or TearDownTestSuite")) {
+    return {Status::kFail, "its suite's SetUpTestSuite or TearDownTestSuite failed"};
+  }
+  return {Status::kSkip, skip_reason(ran.output)};
+}
+
 Result judge_failure(const TestCase& test, const Evidence& evidence, Verdict verdict) {
   const ProcessResult& ran = evidence.run.process;
   if (ran.signal() != 0) {
@@ -136,7 +144,7 @@ Result judge(const TestCase& test, const Evidence& evidence, Verdict verdict) {
     case Verdict::kPassed:
       return judge_pass(evidence);
     case Verdict::kSkipped:
-      return {Status::kSkip, skip_reason(evidence.run.process.output)};
+      return judge_skip(evidence.run.process);
     case Verdict::kDisabled:
       return {Status::kSkip, "the project disables this test"};
     case Verdict::kNotRun:

@@ -24,7 +24,7 @@ bool is_victim(const JudgedTest& test, const TargetResults& own,
 std::string_view describe(RerunReason reason) {
   switch (reason) {
     case RerunReason::kWatcherInterrupted:
-      return "a signal may have made a watched system call fail";
+      return "it may have failed only because archmatrix was watching its system calls";
     case RerunReason::kStalePass:
       return "a test changed a file that a test which was left out reads";
     case RerunReason::kUnfitSharedData:

@@ -125,7 +125,10 @@ Evidence TestRunner::run(TestCommand command) const {
   const TestCase& test = command.test;
   Evidence evidence;
   if (test.unbuilt || command.arguments.empty()) {
-    evidence.build_failure = test.unbuilt ? test.unbuilt : build.failure;
+    // A failed build may explain a missing file, but not a command that is not on the search path.
+    const bool names_file =
+        test.command.empty() || test.is_placeholder || mentions(test.command[0], "/");
+    evidence.build_failure = test.unbuilt || !names_file ? test.unbuilt : build.failure;
     evidence.lacks_program = !evidence.build_failure;
     return evidence;
   }

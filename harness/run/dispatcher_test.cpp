@@ -102,6 +102,13 @@ TEST_F(Dispatching, ASelectedTestBringsItsFixtureAndFallsWithIt) {
   EXPECT_EQ(run(options), (Statuses{{"set up", "timeout"}, {"test", "not-run"}}));
 }
 
+TEST_F(Dispatching, AFailedBuildExplainsAMissingFileButNotAMissingCommand) {
+  build.failure = {"a.c:1: error: no", ""};
+  add("file").command = {"./no such program"};
+  add("command").command = {"no such program"};
+  EXPECT_EQ(run(), (Statuses{{"file", "build-error"}, {"command", "fail"}}));
+}
+
 TEST_F(Dispatching, AFailedHookStopsTheTests) {
   add("test");
   add("hook").hook = TestCase::Hook::kBefore;

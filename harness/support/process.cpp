@@ -271,7 +271,7 @@ int ProcessResult::exit_code() const {
 
 std::string ProcessResult::describe() const {
   if (timed_out) {
-    return fmt::format("still running after {:.0f} s", time.count());
+    return fmt::format("still running after {:.{}f} s", time.count(), time < Seconds(1) ? 1 : 0);
   }
   if (const char* name = sigabbrev_np(signal())) {
     return fmt::format("SIG{} ({})", name, sigdescr_np(signal()));
