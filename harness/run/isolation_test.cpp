@@ -39,6 +39,18 @@ TEST_F(Isolation, ASegmentThatOneTargetLeavesDoesNotFailAnother) {
   EXPECT_FALSE(fs::exists("/dev/shm/" + name));
 }
 
+// Or else a second run could turn a flaky GoogleTest case green.
+TEST_F(Isolation, TheFileThatMarksRunningTestsIsNoClash) {
+  write("t.c", R"(#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+int main(void) { return fopen(getenv("TEST_PREMATURE_EXIT_FILE"), "w") != NULL && !sleep(1); })");
+  write_tests("add_executable(t t.c)\nadd_test(a t)\nadd_test(b t)\n");
+  const Invocation result = run({"-t", "host,host-uchar", "-j2", "--diagnose", "0"});
+  EXPECT_EQ(result.cell("b", "host").reason, "exit status 1");
+  EXPECT_THAT(result.output, Not(HasSubstr("running again")));
+}
+
 TEST_F(Isolation, ADaemonServesLaterTestsAndEndsWithTheRun) {
   write_tests(R"(
 add_test(NAME start COMMAND sh -c "setsid sh -c 'while :; do echo up; sleep 0.01; done' & echo $! > ${S}/pid")

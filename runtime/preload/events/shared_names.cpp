@@ -147,7 +147,9 @@ int record_made_file(int result, const char* path) {
 }  // namespace
 
 void record_shared_file(const char* path) {
-  if (path != nullptr && is_shared_path(path)) {
+  // Every GoogleTest program makes that file, and none minds another's.
+  if (path != nullptr && is_shared_path(path) &&
+      !same_text(base_name(path), protocol::kRunningTestsFile)) {
     write_record(Record::kSharedName, {"file", path});
   }
 }
