@@ -116,9 +116,10 @@ void read_tools(TomlTable& table, Target& target) {
 TargetTable TargetTable::bundled() {
   TargetTable known;
   TomlTable file = TomlTable::parse(home_folder() / "toolchains/targets.toml");
-  if (std::optional<TomlTable> sets = file.table("sets")) {
-    for (const std::string& name : sets->keys()) {
-      sets->read(name, known.sets_[name]);
+  for (const auto& [key, lists] : {std::pair("sets", &known.sets_), {"aliases", &known.aliases_}}) {
+    TomlTable table = file.table(key).value();
+    for (const std::string& name : table.keys()) {
+      table.read(name, (*lists)[name]);
     }
   }
   for (auto& [name, table] : file.named_tables("limit")) {
@@ -146,7 +147,7 @@ void TargetTable::extend(TomlTable& file) {
     Target target = existing ? *existing : Target{};
     std::string base;
     if (table.read("base", base)) {
-      const Target* parent = find(lower_case(base));
+      const Target* parent = find(spelt_out(base));
       if (parent == nullptr) {
         throw Error("{}: unknown target '{}'{}", table.where("base"), base,
                     suggestion(base, names()));
@@ -201,7 +202,7 @@ void TargetTable::use_compilers(const std::string& chosen_cc, const std::string&
 std::vector<Target> TargetTable::select(const Strings& choices, const std::string& origin) const {
   Strings chosen;
   for (const std::string& written : words(join(choices, ","), ", \t\n")) {
-    const std::string word = lower_case(written);
+    const std::string word = spelt_out(written);
     const std::string prefix = origin.empty() ? "" : origin + ": ";
     if (!contains(vocabulary(), word)) {
       throw Error("{}unknown target '{}'{} `archmatrix targets` lists them.", prefix, written,
@@ -230,7 +231,7 @@ std::vector<Target> TargetTable::select(const Strings& choices, const std::strin
 }
 
 Target TargetTable::named(const std::string& name) const {
-  const Target* target = find(lower_case(name));
+  const Target* target = find(spelt_out(name));
   if (target == nullptr) {
     throw Error("unknown target '{}'{}", name, suggestion(name, names()));
   }
@@ -262,6 +263,17 @@ const Target* TargetTable::find(const std::string& name) const {
   const auto found = std::find_if(targets_.begin(), targets_.end(),
                                   [&](const Target& target) { return target.name == name; });
   return found == targets_.end() ? nullptr : &*found;
+}
+
+std::string TargetTable::spelt_out(const std::string& written) const {
+  std::string word = lower_case(written);
+  for (const auto& [name, aliases] : aliases_) {
+    // A project may have a target of its own by that name.
+    if (contains(aliases, word) && find(word) == nullptr) {
+      return name;
+    }
+  }
+  return word;
 }
 
 Strings TargetTable::names() const {

@@ -33,11 +33,14 @@ class TargetTable {
   };
 
   const Target* find(const std::string& name) const;
+  // The word in lower case, or the name that it is another spelling of.
+  std::string spelt_out(const std::string& written) const;
   Strings names() const;
   Target with_limits(Target target) const;
 
   std::vector<Target> targets_;
   std::map<std::string, Strings> sets_;
+  std::map<std::string, Strings> aliases_;  // by target
   std::vector<Limit> limits_;
 };
 
