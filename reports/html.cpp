@@ -80,6 +80,9 @@ class TestWriter {
     json row = {{"name", test.name}, {"suite", test.suite()}, {"labels", test.labels}};
     make_printable(row);
     row.update({{"statuses", statuses}, {"changes", changes}});
+    if (!test.parent.empty()) {
+      row["isCase"] = true;
+    }
     row["cells"] = std::move(cells);
     return row;
   }
@@ -103,6 +106,9 @@ class TestWriter {
     for (const auto& [label, text] : lines_of(result, "")) {
       if (label == "log") {
         add(label, log.substr(0, shared));
+        if (std::error_code absent; fs::file_size(folder_ / log, absent) == 0) {
+          add("output", "none: the log is empty");
+        }
       } else if (label == "rerun" || label == "debug") {
         add(label, text);
       } else if (has_room) {
@@ -138,6 +144,8 @@ class TestWriter {
 json summary(const Matrix& matrix, const Overview& overview) {
   json data = {{"head", json::parse(render_json_head(matrix))},
                {"warnings", warnings_about(matrix)},
+               {"notes", overview.notes},
+               {"causes", json::array()},
                {"excuses", overview.excuses},
                {"changeSummary", overview.changes},
                {"problems", json::array()}};
@@ -146,10 +154,23 @@ json summary(const Matrix& matrix, const Overview& overview) {
     data["warnings"].push_back("This run proves nothing: " + problem);
   }
   for (const StatusInfo& status : kStatuses) {
-    data["statuses"].push_back(
-        {{"name", status.name}, {"verb", status.verb}, {"fails", fails_run(status.status)}});
+    data["statuses"].push_back({{"name", status.name},
+                                {"verb", status.verb},
+                                {"fails", fails_run(status.status)},
+                                {"meaning", status.meaning}});
+  }
+  for (const CauseGroup& group : by_cause(overview.problems)) {
+    if (data["causes"].size() < kMostProblems) {
+      data["causes"].push_back({{"headline", group.headline()},
+                                {"cause", group.lines().front().text},
+                                {"test", group.first.tests.front()},
+                                {"target", group.first.targets.front()}});
+    }
   }
   for (const Finding& problem : overview.problems) {
+    if (data["problems"].size() == kMostProblems) {
+      break;
+    }
     const Result& example = *problem.example;
     data["problems"].push_back(
         {{"headline", problem.headline()},
@@ -169,8 +190,9 @@ std::string script_text(const json& value) {
 }  // namespace
 
 std::string render_html(const Matrix& matrix, const fs::path& report_folder) {
-  Overview overview = overview_of(matrix);
+  Overview overview = overview_of(matrix, SIZE_MAX);
   const size_t problem_count = overview.problems.size();
+  json rest = summary(matrix, overview);
   overview.problems.resize(std::min(problem_count, kMostProblems));
   TestWriter writer(matrix, report_folder);
   for (const Finding& problem : overview.problems) {
@@ -180,7 +202,6 @@ std::string render_html(const Matrix& matrix, const fs::path& report_folder) {
   for (const TestRow& test : matrix.tests) {
     page += (&test == matrix.tests.data() ? "\n" : ",\n") + script_text(writer.write(test));
   }
-  json rest = summary(matrix, overview);
   rest["problemCount"] = problem_count;
   rest.update(writer.tables());
   page += "],\n" + script_text(rest).substr(1) + kPageAfterData;

@@ -9,6 +9,7 @@ namespace {
 
 // GitHub shows at most 1 MiB of a job summary.
 constexpr size_t kMostProblemsInMarkdown = 200;
+constexpr size_t kMostRowsInMarkdown = 40;
 
 // A character reference is text in every dialect of Markdown, in a table too.
 std::string escaped(std::string_view text) {
@@ -71,18 +72,34 @@ std::string markdown_history(const Matrix& matrix) {
   return text.empty() ? "" : text + "## Matrix\n\n";
 }
 
+std::string markdown_causes(const Overview& overview) {
+  std::vector<CauseGroup> groups = by_cause(overview.problems);
+  groups.resize(std::min(groups.size(), kMostRowsInMarkdown));
+  std::string text = "\n## Causes\n\n";
+  for (const CauseGroup& group : groups) {
+    text +=
+        fmt::format("- {} ({})\n", escaped(group.headline()), escaped(group.lines().front().text));
+  }
+  return text + "\n## Problems\n";
+}
+
 }  // namespace
 
 std::string render_markdown(const Matrix& matrix) {
-  const Overview overview = overview_of(matrix);
+  const Overview overview = overview_of(matrix, kMostRowsInMarkdown);
   std::string text = fmt::format(
       "# {} matrix\n\n{}{}.\n\n{}", matrix.kind == kExchangeKind ? "Exchange" : "Compatibility",
       overview.total.words(), matrix.commit.empty() ? "" : " at " + escaped(matrix.commit),
       markdown_history(matrix) + markdown_table(matrix, overview));
+  text += overview.legend.empty() ? "" : "\n" + replace_all(overview.legend, "   ", ", ") + ".\n";
+  text += overview.cases.counts.empty()
+              ? ""
+              : fmt::format("\nCases inside tests: {}.\n", overview.cases.words());
   text += overview.changes.empty() ? "" : "\n## Changes\n\n";
   for (const std::string& change : overview.changes) {
     text += fmt::format("- {}\n", escaped(change));
   }
+  text += overview.problems.size() > 1 ? markdown_causes(overview) : "";
   for (size_t index = 0; index < std::min(overview.problems.size(), kMostProblemsInMarkdown);
        ++index) {
     const Finding& problem = overview.problems[index];

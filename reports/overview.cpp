@@ -3,20 +3,14 @@
 #include <fmt/core.h>
 
 #include <functional>
-#include <set>
 
+#include "harness/matrix/case_rows.h"
 #include "harness/matrix/compare.h"
+#include "harness/matrix/identity.h"
 #include "reports/benchmark_tables.h"
 
 namespace archmatrix {
 namespace {
-
-constexpr size_t kMostGreenRows = 40;
-
-bool is_green(const SuiteRow& row) {
-  return std::none_of(row.cells.begin(), row.cells.end(),
-                      [](const Tally& cell) { return fails_run(cell.worst()); });
-}
 
 std::vector<SuiteRow> suite_rows(const Matrix& matrix,
                                  const std::function<std::string(const TestRow&)>& row_of) {
@@ -36,63 +30,41 @@ std::vector<SuiteRow> suite_rows(const Matrix& matrix,
   return rows;
 }
 
-// A long table shows its red rows, and the rest as one.
-std::vector<SuiteRow> condensed_rows(const Matrix& matrix) {
+std::vector<SuiteRow> condensed_rows(const Matrix& matrix, size_t most_rows) {
   std::vector<SuiteRow> rows = suite_rows(matrix, &TestRow::suite);
-  std::set<std::string> green;
-  for (const SuiteRow& row : rows) {
-    if (is_green(row)) {
-      green.insert(row.name);
-    }
-  }
-  if (green.size() <= kMostGreenRows) {
+  if (rows.size() <= most_rows) {
     return rows;
   }
-  rows = suite_rows(matrix, [&](const TestRow& test) {
-    return green.contains(test.suite()) ? "(all others)" : test.suite();
-  });
-  std::stable_partition(rows.begin(), rows.end(), std::not_fn(is_green));
-  return rows;
-}
-
-// Cells of one test with equal keys are told together.
-std::string kind_of(const Result& result) {
-  const bool reason_matters = !is_failure(result.status) || result.status == Status::kBuildError;
-  return fmt::format("{} {} {}", info(result.status).name, reason_matters ? result.reason : "",
-                     result.cause ? result.cause->kind + result.cause->confidence : "") +
-         result.change;
-}
-
-std::vector<Finding> findings(const Matrix& matrix) {
-  std::vector<Finding> all;
-  std::map<std::string, size_t> places;
-  for (const TestRow& test : matrix.tests) {
-    std::map<std::string, Finding> own;
-    for (const TargetColumn& target : matrix.targets) {
-      const Result& result = test.results.at(target.name);
-      if (fails_run(result.status)) {
-        own.try_emplace(kind_of(result), Finding{{test.name}, {}, &result})
-            .first->second.targets.push_back(target.name);
-      }
+  std::map<std::vector<Status>, Strings> alike;
+  for (const SuiteRow& row : rows) {
+    std::vector<Status> worst(row.cells.size());
+    std::transform(row.cells.begin(), row.cells.end(), worst.begin(), [](const Tally& cell) {
+      return fails_run(cell.worst()) ? Status::kFail : Status::kPass;
+    });
+    alike[worst].push_back(row.name);
+  }
+  std::map<std::string, std::string> merged_names;
+  for (const auto& [worst, names] : alike) {
+    for (const std::string& name : names) {
+      merged_names[name] =
+          names.size() == 1
+              ? name
+              : fmt::format("{:.26} and {} more", valid_utf8(names.front()), names.size() - 1);
     }
-    for (const auto& [kind, finding] : own) {
-      const std::string signature =
-          join({kind, finding.example->reason,
-                finding.example->site.empty() ? finding.example->excerpt : finding.example->site,
-                finding.example->cause ? finding.example->cause->evidence : "",
-                join(finding.targets, ",")},
-               "\n");
-      if (const auto [place, is_new] = places.try_emplace(signature, all.size()); is_new) {
-        all.push_back(finding);
-      } else {
-        all[place->second].tests.push_back(test.name);
+  }
+  return suite_rows(matrix, [&](const TestRow& test) { return merged_names.at(test.suite()); });
+}
+
+std::string legend_of(const std::vector<SuiteRow>& rows) {
+  for (const SuiteRow& row : rows) {
+    for (const Tally& cell : row.cells) {
+      if (cell.counts.size() > 1 &&
+          (cell.counts.contains(Status::kSkip) || cell.counts.contains(Status::kExpectedFailure))) {
+        return "✓ pass   ✗ red   ○ known failure (xfail)   – skip";
       }
     }
   }
-  std::stable_partition(all.begin(), all.end(), [](const Finding& finding) {
-    return is_broken_by_change(*finding.example);
-  });
-  return all;
+  return "";
 }
 
 Strings excuses(const Matrix& matrix) {
@@ -100,8 +72,11 @@ Strings excuses(const Matrix& matrix) {
   for (const TargetColumn& target : matrix.targets) {
     for (const TestRow& test : matrix.tests) {
       const Result& result = test.results.at(target.name);
-      if ((result.status == Status::kSkip && result.change != change::kRemoved) ||
-          result.status == Status::kExpectedFailure) {
+      // A case is told only where its test has not been.
+      const bool is_news = test.parent.empty() || (result.status == Status::kExpectedFailure &&
+                                                   result.reason == kAcceptedByRunner);
+      if (is_news && ((result.status == Status::kSkip && result.change != change::kRemoved) ||
+                      result.status == Status::kExpectedFailure)) {
         auto& [count, targets] = reasons[{result.status, result.reason}];
         ++count;
         add_once(targets, target.name);
@@ -149,8 +124,37 @@ Strings notes_of_tests(const Matrix& matrix) {
   return told;
 }
 
+// The tests that have a detail with this label, by its text or else all together.
+std::map<std::string, Strings> tests_with(const Matrix& matrix, std::string_view label,
+                                          bool by_text) {
+  std::map<std::string, Strings> tests;
+  for (const TestRow& test : matrix.tests) {
+    std::map<std::string, Strings> targets;
+    for (const TargetColumn& target : matrix.targets) {
+      for (const Detail& detail : test.results.at(target.name).details) {
+        if (detail.label == label) {
+          targets[by_text ? detail.text : ""].push_back(target.name);
+        }
+      }
+    }
+    for (const auto& [text, where] : targets) {
+      tests[text].push_back(fmt::format("{} ({})", test.name, join(where, ", ")));
+    }
+  }
+  return tests;
+}
+
 Strings notes(const Matrix& matrix) {
+  constexpr size_t kLongestList = 300;
   Strings told = notes_of_tests(matrix);
+  for (const auto& [text, tests] : tests_with(matrix, kCasesNote, true)) {
+    told.push_back(fmt::format("{}: {}.", abridge(join(tests, "; "), kLongestList), text));
+  }
+  for (const auto& [text, tests] : tests_with(matrix, kMendedDetail, false)) {
+    told.push_back(fmt::format(
+        "Mended since the baseline: {}. `archmatrix baseline --prune` drops what is mended.",
+        abridge(join(tests, "; "), kLongestList)));
+  }
   if (std::none_of(matrix.targets.begin(), matrix.targets.end(), [](const TargetColumn& target) {
         return contains(target.labels, "weakmemory");
       })) {
@@ -164,7 +168,6 @@ Strings notes(const Matrix& matrix) {
   if (!matrix.benchmarks.empty()) {
     told.emplace_back(kTimeCaveat);
   }
-  append(told, warnings_about(matrix));
   return told;
 }
 
@@ -204,52 +207,14 @@ Passage trend(const Matrix& matrix) {
 
 }  // namespace
 
-std::string Finding::headline() const {
-  const std::string others =
-      tests.size() == 1 ? "" : fmt::format(" (and {} more)", tests.size() - 1);
-  const std::string change =
-      example->change.empty() ? "" : replace_all(example->change, "-", " ") + ": ";
-  return fmt::format("{}{}{} {} on {}", change, tests.front(), others, info(example->status).verb,
-                     join(targets, ", "));
-}
-
-std::vector<Detail> Finding::lines(const fs::path& report_folder) const {
-  // After a comparison, an old failure is only named.
-  if (example->change == change::kStillFailing) {
-    return {};
-  }
-  constexpr size_t kMostNames = 6;
-  Strings others(tests.begin() + 1,
-                 tests.begin() + static_cast<ptrdiff_t>(std::min(tests.size(), kMostNames)));
-  if (tests.size() > kMostNames) {
-    others.emplace_back("…");
-  }
-  std::vector<Detail> all = lines_of(*example, report_folder);
-  if (!others.empty()) {
-    all.insert(all.begin(), {"also", join(others, ", ")});
-  }
-  return all;
-}
-
-std::vector<Detail> lines_of(const Result& result, const fs::path& report_folder) {
-  std::vector<Detail> all{{"cause", result.cause ? result.cause->sentence() : ""},
-                          {"result", result.reason}};
-  all.insert(all.end(), result.details.begin(), result.details.end());
-  all.insert(all.end(), {{"output", result.excerpt},
-                         {"log", result.log.empty() ? "" : report_folder / result.log},
-                         {"rerun", result.reproduce},
-                         {"debug", result.debug}});
-  std::erase_if(all, [](const Detail& line) { return line.text.empty(); });
-  return all;
-}
-
 Strings warnings_about(const Matrix& matrix) {
   Strings told;
   size_t reused = 0;
   for (const TestRow& test : matrix.tests) {
-    reused +=
-        static_cast<size_t>(std::count_if(test.results.begin(), test.results.end(),
-                                          [](const auto& cell) { return cell.second.cached; }));
+    reused += !test.parent.empty() ? 0
+                                   : static_cast<size_t>(std::count_if(
+                                         test.results.begin(), test.results.end(),
+                                         [](const auto& cell) { return cell.second.cached; }));
   }
   if (reused > 0) {
     told.push_back(fmt::format(
@@ -292,12 +257,18 @@ std::vector<Passage> history_passages(const Matrix& matrix) {
   return passages;
 }
 
-Overview overview_of(const Matrix& matrix) {
-  Overview overview{condensed_rows(matrix),   {}, findings(matrix), excuses(matrix), notes(matrix),
-                    summarise_changes(matrix)};
+Overview overview_of(const Matrix& matrix, size_t most_rows) {
+  Overview overview;
+  overview.suites = condensed_rows(matrix, most_rows);
+  overview.legend = legend_of(overview.suites);
+  overview.problems = findings(matrix);
+  overview.excuses = excuses(matrix);
+  overview.notes = notes(matrix);
+  append(overview.notes, warnings_about(matrix));
+  overview.changes = summarise_changes(matrix);
   for (const TestRow& test : matrix.tests) {
     for (const auto& [target, result] : test.results) {
-      ++overview.total.counts[result.status];
+      ++(test.parent.empty() ? overview.total : overview.cases).counts[result.status];
     }
   }
   return overview;

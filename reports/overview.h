@@ -2,7 +2,7 @@
 // one problem is told once. The terminal and Markdown reports both show this.
 #pragma once
 
-#include "harness/matrix/matrix.h"
+#include "reports/findings.h"
 
 namespace archmatrix {
 
@@ -12,21 +12,12 @@ struct SuiteRow {
   std::vector<Tally> cells;  // one for each target
 };
 
-// Tests that came to the same status, for the same reason, on the same targets.
-struct Finding {
-  Strings tests;
-  Strings targets;
-  const Result* example;
-
-  // "pool.wraps and 2 more: crashes on ppc64, mips".
-  std::string headline() const;
-  // The labelled lines under the headline.
-  std::vector<Detail> lines(const fs::path& report_folder) const;
-};
-
 struct Overview {
   std::vector<SuiteRow> suites;
+  // Explains the symbols, if the table shows several counts in a cell.
+  std::string legend;
   Tally total;
+  Tally cases;  // those inside tests, which `total` leaves out
   std::vector<Finding> problems;
   // A line for each reason of a skip or a known failure.
   Strings excuses;
@@ -34,10 +25,9 @@ struct Overview {
   Strings changes;
 };
 
-Overview overview_of(const Matrix& matrix);
+// A table of more than `most_rows` suites shows those that fare alike as one.
+Overview overview_of(const Matrix& matrix, size_t most_rows);
 
-// The labelled lines that tell of one cell.
-std::vector<Detail> lines_of(const Result& result, const fs::path& report_folder);
 // Why the matrix is not the whole story.
 Strings warnings_about(const Matrix& matrix);
 

@@ -44,6 +44,40 @@ TEST(Reports, TheTerminalShowsSuitesThenProblems) {
             "3 pass, 1 crash\n");
 }
 
+TEST(Reports, ATickStandsOnlyWhereEveryTestPassed) {
+  Matrix matrix{.targets = {{"mips"}}};
+  for (const Status status :
+       {Status::kPass, Status::kSkip, Status::kSkip, Status::kExpectedFailure}) {
+    matrix.tests.push_back({fmt::format("mpi.{}", matrix.tests.size()), {}, {{"mips", {status}}}});
+  }
+  for (const std::string& text : {render_terminal(matrix, "", {}), render_markdown(matrix)}) {
+    EXPECT_TRUE(mentions(text, "1✓ 1○ 2–") && mentions(text, "○ known failure")) << text;
+  }
+}
+
+TEST(Reports, ManyFailuresOfFewCausesFitOneScreen) {
+  Matrix matrix{.targets = {{"host"}, {"ppc64"}, {"mips"}, {"sparc64"}}};
+  const Strings kinds{"byte-order", "page-size", "alignment"};
+  for (size_t index = 0; index < 81; ++index) {
+    TestRow& test = matrix.tests.emplace_back(TestRow{fmt::format("test{}", index)});
+    for (size_t column = 0; column < matrix.targets.size(); ++column) {
+      test.results[matrix.targets[column].name] =
+          column <= index % 3 ? Result{Status::kPass}
+                              : Result{.status = Status::kFail,
+                                       .reproduce = "archmatrix run",
+                                       .excerpt = fmt::format("line {}\nand more", index),
+                                       .cause = Cause{kinds[index % 3], "likely", "it fits"}};
+    }
+  }
+  const std::string text = render_terminal(matrix, "", {});
+  EXPECT_LE(fields(text, "\n").size(), 30U) << text;
+  for (const std::string& report : {text, render_markdown(matrix)}) {
+    EXPECT_TRUE(mentions(report, "byte order: 81 red cells, 27 tests on ppc64, mips, sparc64"))
+        << report;
+    EXPECT_TRUE(mentions(report, "alignment: 27 red cells, 27 tests on sparc64"));
+  }
+}
+
 TEST(Reports, HostileTextStaysText) {
   std::mt19937 random(1);
   const TemporaryFolder folder;

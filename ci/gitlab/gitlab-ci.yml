@@ -26,7 +26,7 @@ check:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
-    - archmatrix check --setup --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --out report
+    - archmatrix check --setup --exact-base --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --out report
 
 shard:
   extends: .archmatrix

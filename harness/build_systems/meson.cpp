@@ -1,6 +1,7 @@
 // Meson projects. `meson test` chooses the tests and runs each, so should_fail, TAP and test setups
 // mean what Meson says they mean. toolchains/meson/sitecustomize.py is the other side.
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "harness/build_systems/ninja_build.h"
 #include "harness/support/error.h"
@@ -39,8 +40,20 @@ void drop_mesons_summary(std::string& output, bool is_skip) {
   }
 }
 
+// Meson shows its own digest of a TAP stream, and keeps the stream in the test's record.
+std::string stream_in(const std::string& record) {
+  constexpr std::string_view kKey = R"("stdout": )";
+  std::string stream;
+  if (const size_t key = record.find(kKey); key != record.npos) {
+    json value;
+    std::istringstream(record.substr(key + kKey.size())) >> value;
+    value.get_to(stream);
+  }
+  return stream;
+}
+
 // Meson adds the name of the test setup to the log's.
-Verdict verdict_in_meson_log(const fs::path& base, ProcessResult& ran) {
+Verdict verdict_in_meson_log(const fs::path& base, bool is_tap, ProcessResult& ran) {
   Strings records;
   for (const fs::path& log : entries_of(base.parent_path())) {
     if (log.native().starts_with(base.native())) {
@@ -52,6 +65,7 @@ Verdict verdict_in_meson_log(const fs::path& base, ProcessResult& ran) {
   const bool is_skip = ran.succeeded() && mentions(join(records, ""), R"("result": "SKIP")");
   if (!records.empty()) {
     drop_mesons_summary(ran.output, is_skip);
+    ran.output += is_tap ? "\n" + stream_in(records.front()) : "";
   }
   if (!ran.succeeded()) {
     return Verdict::kFailed;
@@ -78,7 +92,7 @@ TestCase parse_meson_test(const json& listed, const Workspace& workspace) {
   return test;
 }
 
-void run_through_meson(size_t index, const Workspace& workspace, TestCase& test) {
+void run_through_meson(size_t index, bool is_tap, const Workspace& workspace, TestCase& test) {
   const std::string log = fmt::format("test-{}-log", index);
   test.command = {"env",
                   fmt::format("{}={}", kMesonTestVariable, index),
@@ -88,7 +102,8 @@ void run_through_meson(size_t index, const Workspace& workspace, TestCase& test)
                   "--verbose",
                   "--timeout-multiplier=0",
                   "--logbase=" + log};
-  test.read_verdict = std::bind_front(verdict_in_meson_log, workspace.build / "meson-logs" / log);
+  test.read_verdict =
+      std::bind_front(verdict_in_meson_log, workspace.build / "meson-logs" / log, is_tap);
 }
 
 Build build_with_meson(const Workspace& workspace) {
@@ -110,12 +125,13 @@ Build build_with_meson(const Workspace& workspace) {
     built.failure = built.failure.value_or(*failure_of(ran));
     return built;
   }
-  for (const json& listed : json::parse((*listing)[1])) {
+  const json tests = json::parse((*listing)[1]);
+  for (const json& listed : tests) {
     built.tests.push_back(parse_meson_test(listed, workspace));
   }
   ninja.attribute(built);
   for (size_t index = 0; index < built.tests.size(); ++index) {
-    run_through_meson(index, workspace, built.tests[index]);
+    run_through_meson(index, tests[index].at("is_tap"), workspace, built.tests[index]);
   }
   return built;
 }

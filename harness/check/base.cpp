@@ -1,8 +1,10 @@
 #include "harness/check/base.h"
 
 #include "harness/check/known_results.h"
-#include "harness/diagnose/observation.h"
+#include "harness/judge/known_failures.h"
 #include "harness/matrix/compare.h"
+#include "harness/matrix/identity.h"
+#include "harness/run/steadiness.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 
@@ -31,9 +33,31 @@ Result result_in(const TargetResults& column, const std::string& test, const Str
   return kUndefined;
 }
 
-bool fails_alike(const TargetResults& column, const Result& one, const Result& other) {
-  return observation_of(column, one, nullptr).signature ==
-         observation_of(column, other, nullptr).signature;
+Strings programs_of(const TargetResults& column, const std::string& test) {
+  const auto judged = std::find_if(column.tests.begin(), column.tests.end(),
+                                   [&](const JudgedTest& one) { return one.name == test; });
+  return judged == column.tests.end() ? Strings{} : judged->programs;
+}
+
+// Whether a cell that is not red may still hide something that the change did.
+bool may_hide_change(const TestRow& test, const TargetResults& now, bool is_first) {
+  const Result& result = test.results.at(now.target.name);
+  if (result.status == Status::kSkip) {
+    return !now.obstacle && test.name != kBuildRow && !is_hook_row(test.name);
+  }
+  if (result.status == Status::kExpectedFailure) {
+    return result.reason != kInBaseline;
+  }
+  // One target shows the cases that are gone. Another matters only where it runs fewer.
+  const auto passes = [](const Result& cell) {
+    return std::count_if(cell.cases.begin(), cell.cases.end(),
+                         [](const CaseResult& one) { return one.status == Status::kPass; });
+  };
+  const bool runs_fewer =
+      static_cast<size_t>(passes(result)) < result.cases.size() ||
+      std::any_of(test.results.begin(), test.results.end(),
+                  [&](const auto& cell) { return passes(cell.second) > passes(result); });
+  return !result.cached && (runs_fewer || (is_first && !result.cases.empty()));
 }
 
 bool passes_somewhere(const TestRow& test) {
@@ -84,7 +108,8 @@ Base::Cells Base::run_cells(const std::string& commit, const TargetResults& now,
   return cells;
 }
 
-Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Observer& observer) {
+Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, bool is_first,
+                            Observer& observer) {
   KnownResults known(project_, options_.commit, now, tests_);
   const std::string& target = now.target.name;
   Cells cells;
@@ -98,7 +123,8 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Obse
                                              : std::nullopt;
     if (result) {
       cells[test.name] = *result;
-    } else if (status != Status::kError && (fails_run(status) || options_.runs_everything)) {
+    } else if (status != Status::kError && (fails_run(status) || options_.runs_everything ||
+                                            may_hide_change(test, now, is_first))) {
       wanted.insert(test.name);
     }
   }
@@ -115,7 +141,7 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Obse
         return before != fresh.end() && is_failure(before->second.status) &&
                before->second.status != Status::kBuildError &&
                (!passes_somewhere(test) ||
-                !fails_alike(now, before->second, test.results.at(target)));
+                before->second.identity != test.results.at(target).identity);
       });
   if (is_in_doubt && !project_.runs_tests_in_parallel()) {
     std::set<std::string> earlier;
@@ -129,17 +155,92 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, Obse
       fresh = run_cells(options_.commit, now, wanted, 1, observer, &ran);
     }
   }
-  // A build that was broken before is no excuse for breaking it in another way.
-  if (fresh.contains(kBuildRow) && now.stray_failure &&
-      !fails_alike(now, fresh[kBuildRow], *now.stray_failure)) {
-    fresh[kBuildRow].status =
-        fresh[kBuildRow].status == Status::kError ? Status::kError : Status::kPass;
-  }
   if (!interrupted()) {
     known.learn(ran);
   }
   cells.merge(fresh);
   return cells;
+}
+
+// A failure is new only if the base does not sometimes fail in that way too.
+void Base::learn_variations(const Matrix& matrix, const TargetResults& now, Cells& cells,
+                            Observer& observer) {
+  std::map<std::string, Result*> doubted;
+  for (const TestRow& test : matrix.tests) {
+    const auto before = cells.find(test.name);
+    const Result& result = test.results.at(now.target.name);
+    if (before != cells.end() && !before->second.identity.empty() && result.reason != kInBaseline &&
+        !new_marks(before->second.identity, result).empty()) {
+      doubted[test.name] = &before->second;
+    }
+  }
+  if (doubted.empty()) {
+    return;
+  }
+  if (const std::optional<Project>& project = project_at(options_.commit)) {
+    observer.investigates("running old failures again at the base, to see whether they vary");
+    widen_by_repetition(session_, *project, now.target, tests_, doubted);
+  }
+}
+
+// An entry that the base already has was written for the old failure, and not for a new one.
+void Base::revoke_known_failures(Matrix& matrix, const std::vector<TargetResults>& results) {
+  for (TestRow& test : matrix.tests) {
+    for (const TargetResults& now : results) {
+      Result& result = test.results.at(now.target.name);
+      if (result.status != Status::kExpectedFailure || result.reason == kInBaseline ||
+          result.change != change::kRegressed || !result.has_detail(kNewMarksDetail)) {
+        continue;
+      }
+      Result before = columns_.at(now.target.name).at(test.name);
+      if (const std::optional<Project>& project = project_at(options_.commit)) {
+        apply_known_failures(project->settings, test.name, now.target.name, before);
+      }
+      const Result unexcused = result_in(now, test.name, {});
+      if (before.reason == result.reason && is_failure(unexcused.status)) {
+        result.details.push_back({"known", "the entry is for another failure: " + result.reason});
+        result.status = unexcused.status;
+        result.reason = unexcused.reason;
+      }
+    }
+  }
+}
+
+Strings Base::marks_beyond_base(const std::string& target, const std::string& test,
+                                const Result& failure) const {
+  const Cells& cells = columns_.at(target);
+  return new_marks(cells.contains(test) ? cells.at(test).identity : Strings{}, failure);
+}
+
+bool Base::is_worse_than_base(const std::string& target, const std::string& test,
+                              const Result& failure) const {
+  return failure.identity.empty() || !marks_beyond_base(target, test, failure).empty();
+}
+
+const fs::path& Base::fresh_checkout() {
+  project_at(options_.commit);
+  return checkout_.folder();
+}
+
+Result Base::try_edit(const Checkout::Edit& edit, const TargetResults& now, const std::string& test,
+                      std::chrono::steady_clock::time_point deadline) {
+  checked_out_.clear();
+  std::optional<Project> project;
+  try {
+    project = checkout_.at(options_.commit, edit);
+  } catch (const Error&) {
+    // Half of a change may leave settings that cannot be read.
+  }
+  if (!project) {
+    return kUndefined;
+  }
+  TestOptions options{
+      .selection = {.names = std::set{test}}, .timeout = tests_.timeout, .seed = tests_.seed};
+  options.scope.deadline = deadline;
+  options.ceiling = deadline - std::chrono::steady_clock::now();
+  Observer silent;
+  return result_in(evaluate(session_, *project, now.target, options, silent), test,
+                   programs_of(now, test));
 }
 
 // The base's tests on one target, which shows the tests that have come and gone.
@@ -160,16 +261,22 @@ std::vector<TestRow> Base::listing(const TargetResults& now) {
 }
 
 void Base::compare(Matrix& matrix, const std::vector<TargetResults>& results, Observer& observer) {
-  std::vector<Cells> columns(results.size());
-  in_parallel(results.size(),
-              [&](size_t index) { columns[index] = cells_for(matrix, results[index], observer); });
+  const auto listed = std::find_if(results.begin(), results.end(),
+                                   [](const TargetResults& column) { return !column.obstacle; });
+  for (const TargetResults& column : results) {
+    columns_[column.target.name] = {};
+  }
+  in_parallel(results.size(), [&](size_t index) {
+    const TargetResults& now = results[index];
+    Cells& cells = columns_.at(now.target.name);
+    cells = cells_for(matrix, now, listed != results.end() && &now == &*listed, observer);
+    learn_variations(matrix, now, cells, observer);
+  });
 
   std::map<std::string, TestRow> rows;
   for (const TestRow& test : matrix.tests) {
     rows[test.name] = {test.name};
   }
-  const auto listed = std::find_if(results.begin(), results.end(),
-                                   [](const TargetResults& column) { return !column.obstacle; });
   if (listed != results.end()) {
     std::set<std::string> gained;
     for (const TestRow& test : listed->defined) {
@@ -188,10 +295,10 @@ void Base::compare(Matrix& matrix, const std::vector<TargetResults>& results, Ob
       }
     }
   }
-  for (size_t index = 0; index < results.size(); ++index) {
-    for (const auto& [name, result] : columns[index]) {
+  for (const auto& [target, cells] : columns_) {
+    for (const auto& [name, result] : cells) {
       if (rows.contains(name)) {
-        rows[name].results[results[index].target.name] = result;
+        rows[name].results[target] = result;
       }
     }
   }
@@ -200,12 +307,13 @@ void Base::compare(Matrix& matrix, const std::vector<TargetResults>& results, Ob
     before.tests.push_back(std::move(row));
   }
   mark_changes(matrix, before);
+  revoke_known_failures(matrix, results);
   for (TestRow& test : matrix.tests) {
-    for (size_t index = 0; index < results.size(); ++index) {
-      const auto cell = columns[index].find(test.name);
-      if (cell != columns[index].end() && cell->second.status == Status::kError) {
-        test.results.at(results[index].target.name)
-            .details.push_back({"base", "could not be run: " + cell->second.reason});
+    for (const auto& [target, cells] : columns_) {
+      if (const auto cell = cells.find(test.name);
+          cell != cells.end() && cell->second.status == Status::kError) {
+        test.results.at(target).details.push_back(
+            {"base", "could not be run: " + cell->second.reason});
       }
     }
   }

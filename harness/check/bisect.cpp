@@ -1,12 +1,11 @@
 #include "harness/check/base.h"
+#include "harness/check/minimise.h"
 #include "harness/matrix/compare.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 
 namespace archmatrix {
 namespace {
-
-enum class Health { kGood, kBad, kUntestable };
 
 // The commits among which the first bad one lies: one, unless some could not be tested. None if
 // the last commit is good.
@@ -94,7 +93,11 @@ void Base::bisect(Matrix& matrix, const std::vector<TargetResults>& results) {
       if (status == Status::kBuildError || status == Status::kError || status == Status::kNotRun) {
         return Health::kUntestable;
       }
-      return is_failure(status) ? Health::kBad : Health::kGood;
+      // An old failure is good, where the regression is that it fails in a new way.
+      return is_failure(status) &&
+                     is_worse_than_base(column->target.name, test.name, cells[test.name])
+                 ? Health::kBad
+                 : Health::kGood;
     });
     result.details.push_back({"bisect", describe(repository, culprits)});
   }

@@ -164,6 +164,48 @@ TEST_F(Check, BisectionStepsOverACommitThatDoesNotBuild) {
   EXPECT_THAT(result.output, testing::ContainsRegex("first bad commit: [0-9a-f]{40} the culprit"));
 }
 
+TEST_F(Check, FindsTheFaultyHunkAmongHarmlessOnes) {
+  write("size.h", "enum { kUsualPage = 4096 };\n");
+  write("pool.c", "#include \"size.h\"\n" + read_file(project / "pool.c") + "// The end.\n");
+  edit("pool.c", "getpagesize()", "kUsualPage");
+  write("header.c", "// Harmless.\n" + read_file(project / "header.c"));
+  write("notes", "harmless");
+  const Invocation result = check("host,host-64k");
+  const Suspect first = result.cell("pool", "host-64k").cause.value().suspects.at(0);
+  EXPECT_EQ(fmt::format("{}:{}\n", first.file, first.line),
+            shell("grep -Hn kUsualPage pool.c | cut -d: -f1,2"));
+  EXPECT_THAT(result.output, HasSubstr("(3 of the change's 6 hunks break it together)"));
+}
+
+TEST_F(Check, LostCoverageIsToldAndMayFail) {
+  add_to_build(R"(
+add_test(wire sh -c "exit 0")
+add_test(parts printf "1..3\\nok 1 a\\nok 2 b\\nok 3 c\\n")
+set_tests_properties(wire PROPERTIES SKIP_RETURN_CODE 77))");
+  commit("second");
+  edit("CMakeLists.txt", "exit 0", "exit 77");
+  edit("CMakeLists.txt", "1..3", "1..2");
+  edit("CMakeLists.txt", R"(b\\nok 3 c)", "b # SKIP");
+  const Invocation result = check("host");
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_THAT(result.output, HasSubstr("2 newly skipped: wire; parts::b\n1 removed: parts::c\n"));
+  EXPECT_EQ(check("host", {"--fail-on-lost-coverage"}).exit_code, 1);
+}
+
+TEST_F(Check, AKnownFailureDoesNotExcuseANewOne) {
+  write("archmatrix.toml", "[[known_failure]]\ntest = 'header'\nreason = 'byte order'\n");
+  commit("second");
+  EXPECT_EQ(check("mips").exit_code, 0);
+  write("header.c",
+        read_file(project / "header.c") +
+            "__attribute__((constructor)) static void early(void) { __builtin_trap(); }\n");
+  EXPECT_EQ(check("mips", {"--diagnose", "0"}).status("header", "mips"), "crash");
+  edit("archmatrix.toml", "byte order", "byte order, and a trap");
+  EXPECT_EQ(check("mips").status("header", "mips"), "xfail");
+  write("header.c", "#include <emmintrin.h>\n");
+  EXPECT_EQ(check("mips", {"--diagnose", "0"}).exit_code, 1);
+}
+
 TEST_F(Check, RefusesABaseThatIsNotThere) {
   expect_refusal({"check", "--base", "no-such-branch"}, "'no-such-branch' is not a commit");
 }

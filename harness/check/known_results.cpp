@@ -1,5 +1,6 @@
 #include "harness/check/known_results.h"
 
+#include "harness/matrix/case_rows.h"
 #include "harness/matrix/renderers.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
@@ -13,7 +14,7 @@ KnownResults::KnownResults(const Project& project, const std::string& commit,
                    read_file_or_empty(project.choice.settings_file),
                    std::to_string(options.timeout.value_or(Seconds(0)).count())};
   identity.push_back(digest_of(significant_environment(current_environment())));
-  file_ = CacheEntry("commits/" + project.identity).folder() / (digest(identity) + ".json");
+  file_ = CacheEntry("commits/" + project.identity).folder() / (digest(identity) + ".results.json");
   try {
     tests_ = read_matrix(file_).tests;
     for (const TestRow& test : *tests_) {
@@ -46,14 +47,23 @@ void KnownResults::learn(const TargetResults& column) {
     // An error or a timeout may be this machine's fault, and must not excuse a later regression.
     const Status status = judged.result.status;
     if (status != Status::kError && status != Status::kTimeout) {
-      results_[judged.name] = {.status = status, .reason = judged.result.reason, .cached = true};
+      results_[judged.name] = {.status = status,
+                               .reason = judged.result.reason,
+                               .cached = true,
+                               .identity = judged.result.identity,
+                               .cases = judged.result.cases};
+      if (judged.result.has_detail(kCasesNote)) {
+        results_[judged.name].details = {{kCasesNote, ""}};
+      }
     }
   }
   tests_ = column.defined;
   for (TestRow& test : *tests_) {
     test.results[target_] = results_[test.name];
   }
-  write_file(file_, render_json({.targets = {{target_}}, .tests = *tests_}));
+  Matrix stored{.targets = {{target_}}, .tests = *tests_};
+  add_case_rows(stored);
+  write_file(file_, render_json(stored));
 }
 
 void remember_results(const Project& project, const std::vector<TargetResults>& results,

@@ -1,5 +1,7 @@
 #include "harness/check/revision.h"
 
+#include "harness/check/patch.h"
+#include "harness/check/work_tree.h"
 #include "harness/project/build_system.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
@@ -8,93 +10,28 @@
 namespace archmatrix {
 namespace {
 
-std::string git(const fs::path& folder, const Strings& arguments, std::string_view purpose) {
-  Command command =
-      git_command(folder, {"-c", "core.hooksPath=.git/no-hooks", "-c", "core.autocrlf=false"});
-  append(command.arguments, arguments);
-  command.with_errors = true;
-  return run_checked(command, purpose);
+bool is_shallow(const fs::path& repository) {
+  return ask_git(repository, {"rev-parse", "--is-shallow-repository"}) == "true\n";
 }
 
-fs::path git_path(const fs::path& repository, const std::string& name) {
-  return trim(git(repository, {"rev-parse", "--path-format=absolute", "--git-path", name},
-                  "inspect " + repository.string()));
-}
-
-// A filter may be set up in the user's repository alone, and keep its keys there.
-void apply_filters(const fs::path& repository, const std::string& commit, const fs::path& folder) {
-  const Strings filtered = git_files(folder, {"--", ".", ":(exclude,attr:!filter)"});
-  if (filtered.empty()) {
-    return;
+std::string how_to_fetch(const fs::path& repository, const std::string& revision) {
+  const std::string branch =
+      revision.substr(revision.starts_with("origin/") ? revision.find('/') + 1 : 0);
+  if (ask_git(repository, {"rev-parse", "--verify", "origin/" + revision})) {
+    return fmt::format("; did you mean 'origin/{}'?", revision);
   }
-  const Strings listed = words(
-      ask_git(repository, {"diff-index", "-z", "--name-only", commit}).value_or(""), {"\0", 1});
-  const std::set<std::string> changed(listed.begin(), listed.end());
-  for (const std::string& file : filtered) {
-    if (!fs::is_regular_file(fs::symlink_status(folder / file))) {
-      continue;
-    }
-    if (!changed.contains(file) && fs::exists(repository / file)) {
-      fs::copy_file(repository / file, folder / file, fs::copy_options::overwrite_existing);
-    } else if (const std::optional<std::string> content = ask_git(
-                   repository, {"cat-file", "--filters", fmt::format("{}:{}", commit, file)})) {
-      const fs::perms mode = fs::status(folder / file).permissions();
-      write_file(folder / file, *content);
-      fs::permissions(folder / file, mode);
-    }
+  if (!ask_git(repository, {"remote", "get-url", "origin"})) {
+    return "";
   }
-}
-
-// The checkout borrows the repository's objects, and never writes to it.
-void check_out(const fs::path& repository, const std::string& commit, const fs::path& folder) {
-  fs::create_directories(folder);
-  git(folder, {"init", "--quiet", "--template="}, "prepare a checkout");
-  write_file(folder / ".git/objects/info/alternates",
-             git_path(repository, "objects").string() + "\n");
-  if (const fs::path shallow = git_path(repository, "shallow"); fs::exists(shallow)) {
-    write_file(folder / ".git/shallow", read_file(shallow));
-  }
-  // We hold the only lock that counts; git's own is left over from a run that was killed.
-  fs::remove(folder / ".git/index.lock");
-  fs::remove(folder / ".git/HEAD.lock");
-  ask_git(folder, {"fetch", "--quiet", "--force", "--no-recurse-submodules", repository,
-                   "refs/tags/*:refs/tags/*"});
-  git(folder, {"checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit},
-      fmt::format("check out {} of {}", commit, repository.string()));
-  git(folder, {"clean", "-ffdxq"}, "clean a checkout");
-  apply_filters(repository, commit, folder);
-  for (const std::string& entry :
-       words(git(folder, {"ls-files", "--stage", "-z"}, "list a checkout"), {"\0", 1})) {
-    if (!entry.starts_with("160000 ")) {
-      continue;
-    }
-    const std::string path = entry.substr(entry.find('\t') + 1);
-    // A submodule that the change removes is still in the repository's own store.
-    const fs::path source = fs::exists(repository / path / ".git")
-                                ? repository / path
-                                : git_path(repository, "modules/" + path);
-    if (fs::exists(source)) {
-      check_out(source, words(entry).at(1), folder / path);
-    }
-  }
-}
-
-void apply(const fs::path& patch, const fs::path& folder, const fs::path& subfolder) {
-  // Mail and Windows editors change a patch's line endings, and its files may have either kind.
-  const std::string text = read_file(patch);
-  const bool has_crlf_headers =
-      Pattern("^(\\+\\+\\+ |@@ .* @@).*\r$").found_in(text) && Pattern("^--- .*\r$").found_in(text);
-  const fs::path clean = folder / ".git/change.patch";
-  write_file(clean, (has_crlf_headers ? replace_all(text, "\r\n", "\n") : text)
-                        .substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-  Strings arguments{"apply", "--whitespace=nowarn", clean};
-  // `git diff --relative` and plain diff name files from the folder that they were run in.
-  const Strings from_subfolder{"apply", "--check", "--directory=" + subfolder.string(), clean};
-  if (subfolder != "." && !ask_git(folder, {"apply", "--check", clean}) &&
-      ask_git(folder, from_subfolder)) {
-    arguments.push_back(from_subfolder[2]);
-  }
-  git(folder, arguments, fmt::format("apply {} to the base", patch.string()));
+  const std::string deepen = is_shallow(repository) ? " --unshallow" : "";
+  const bool is_branch = branch.find_first_of("^~@") == branch.npos &&
+                         branch.find_first_not_of("0123456789abcdef") != branch.npos;
+  return fmt::format(
+      "{}; `git fetch{} origin{}` may bring it", deepen.empty() ? "" : ", which is a shallow clone",
+      deepen,
+      is_branch
+          ? " " + shell_quote(branch + ":" + (branch == revision ? "" : "refs/remotes/") + revision)
+          : "");
 }
 
 }  // namespace
@@ -113,10 +50,41 @@ std::string resolve_commit(const Project& project, const std::string& revision) 
   const std::optional<std::string> commit =
       ask_git(repository, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
   if (!commit) {
-    throw Error("'{}' is not a commit of {}; a shallow clone may need `git fetch`", revision,
-                repository.string());
+    throw Error("'{}' is not a commit of {}{}", revision, repository.string(),
+                how_to_fetch(repository, revision));
   }
   return trim(*commit);
+}
+
+std::optional<std::string> merge_base(const Project& project, const std::string& commit) {
+  const fs::path repository = repository_of(project);
+  Strings query{"merge-base", commit, "HEAD"};
+  if (ask_git(repository, {"rev-parse", "--verify", "MERGE_HEAD"})) {
+    query.emplace_back("MERGE_HEAD");
+  }
+  if (const std::optional<std::string> found = ask_git(repository, query)) {
+    return trim(*found);
+  }
+  if (!is_shallow(repository)) {
+    return commit;
+  }
+  // The oldest commits of a shallow clone still name their parents.
+  const auto parents_of = [&](const std::string& tip) {
+    Strings parents;
+    for (const std::string& root :
+         lines(ask_git(repository, {"rev-list", "--max-parents=0", tip}).value_or(""))) {
+      for (const std::string& line :
+           lines(ask_git(repository, {"cat-file", "commit", root}).value_or(""))) {
+        append(parents, line.starts_with("parent ") ? Strings{words(line).back()} : Strings{});
+      }
+    }
+    return parents;
+  };
+  if (contains(parents_of("HEAD"), commit)) {
+    return commit;
+  }
+  const std::string head = trim(ask_git(repository, {"rev-parse", "HEAD"}).value_or(""));
+  return contains(parents_of(commit), head) ? std::optional(head) : std::nullopt;
 }
 
 std::optional<Changes> changes_since(const std::string& commit, const Project& project) {
@@ -162,7 +130,7 @@ Checkout::Checkout(const Project& original, const std::string& role)
       entry_("checkouts/" + original.identity + "-" + role),
       folder_(entry_.folder()) {}
 
-std::optional<Project> Checkout::at(const std::string& commit, const fs::path& patch) {
+std::optional<Project> Checkout::at(const std::string& commit, const Edit& edit) {
   try {
     check_out(repository_, commit, folder_);
   } catch (const Error&) {
@@ -170,8 +138,8 @@ std::optional<Project> Checkout::at(const std::string& commit, const fs::path& p
     make_empty_folder(folder_);
     check_out(repository_, commit, folder_);
   }
-  if (!patch.empty()) {
-    apply(patch, folder_, original_.folder.lexically_relative(repository_));
+  if (edit) {
+    edit(folder_);
   }
   const Strings ignored = ignored_by_git(repository_);
   const std::vector<SourceFile> data = bring_untrackable_files(ignored);
@@ -189,6 +157,12 @@ std::optional<Project> Checkout::at(const std::string& commit, const fs::path& p
     link_to_original(path);
   }
   return project;
+}
+
+std::optional<Project> Checkout::patched(const std::string& commit, const fs::path& patch) {
+  return at(commit, [&](const fs::path& folder) {
+    apply_patch(patch, repository_, folder, original_.folder.lexically_relative(repository_));
+  });
 }
 
 bool Checkout::can_add(const fs::path& relative) const {

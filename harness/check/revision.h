@@ -10,6 +10,9 @@ namespace archmatrix {
 
 // The commit that a revision names, or an Error.
 std::string resolve_commit(const Project& project, const std::string& revision);
+// Where the work tree's history left this commit's; the commit itself if they share none. Nothing
+// if a shallow clone cannot tell.
+std::optional<std::string> merge_base(const Project& project, const std::string& commit);
 // The top of the git work tree that holds the project, or an Error.
 fs::path repository_of(const Project& project);
 
@@ -19,12 +22,18 @@ std::optional<Changes> changes_since(const std::string& commit, const Project& p
 
 class Checkout {
  public:
+  // Changes the files in the checkout's top folder.
+  using Edit = std::function<void(const fs::path&)>;
+
   // Checkouts with different roles can be in use together.
   Checkout(const Project& original, const std::string& role);
 
   // Nothing if the project is not there at that commit. It builds in the original's workspace, so
   // only what differs is compiled.
-  std::optional<Project> at(const std::string& commit, const fs::path& patch = {});
+  std::optional<Project> at(const std::string& commit, const Edit& edit = {});
+  std::optional<Project> patched(const std::string& commit, const fs::path& patch);
+
+  const fs::path& folder() const { return folder_; }
 
  private:
   // Copies the ignored files and empty folders, and returns the large files, which it does not

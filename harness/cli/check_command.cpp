@@ -1,4 +1,5 @@
 #include "harness/check/base.h"
+#include "harness/check/blame.h"
 #include "harness/check/known_results.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/request.h"
@@ -32,6 +33,33 @@ class BaseProgress : public Progress {
   static std::string of_base(const std::string& target) { return target + " (base)"; }
 };
 
+// Prints the last line, and gives the exit status.
+int conclude(const Matrix& matrix, const Options& options, const std::string& named_commit,
+             const std::optional<std::string>& fork) {
+  constexpr size_t kDigits = 12;
+  const int code = exit_code_of_change(matrix);
+  if (code == 2) {
+    return code;
+  }
+  const bool is_lossy = loses_coverage(matrix);
+  const bool fails = code == 1 || (is_lossy && options.guards_coverage);
+  // The base may have mended what the branch only seems to break.
+  if (fails && !fork) {
+    throw Error(
+        "this shallow clone does not show where HEAD left {0}, so the differences may not be the "
+        "change's. Run `git fetch --unshallow`, or give --exact-base to compare with {0} as it is",
+        options.base);
+  }
+  const std::string base = fork.value_or(named_commit).substr(0, kDigits);
+  fmt::print(
+      "Compared with {}{}, {}.\n", base,
+      named_commit.starts_with(base) ? "" : " (where HEAD left " + one_line(options.base) + ")",
+      code == 1  ? "the change breaks what is marked regressed, or new and failing"
+      : is_lossy ? "the change breaks nothing, but loses coverage"
+                 : "the change breaks nothing");
+  return fails ? 1 : 0;
+}
+
 }  // namespace
 
 int check_command(const Options& options) {
@@ -42,12 +70,16 @@ int check_command(const Options& options) {
     throw Error("--bisect needs commits, and --patch has none");
   }
   const Request request = request_from(options);
-  const std::string base_commit = resolve_commit(request.project, options.base);
+  const std::string named_commit = resolve_commit(request.project, options.base);
+  const std::optional<std::string> fork = options.takes_exact_base || !options.patch.empty()
+                                              ? named_commit
+                                              : merge_base(request.project, named_commit);
+  const std::string base_commit = fork.value_or(named_commit);
   std::optional<Checkout> patched;
   std::optional<Project> project = request.project;
   if (!options.patch.empty()) {
-    project =
-        patched.emplace(request.project, "patched").at(base_commit, fs::absolute(options.patch));
+    project = patched.emplace(request.project, "patched")
+                  .patched(base_commit, fs::absolute(options.patch));
     if (!project) {
       throw Error("{} with the patch has no project to build", options.base);
     }
@@ -60,22 +92,22 @@ int check_command(const Options& options) {
   }
 
   Session session(options.cores());
-  std::vector<TargetResults> results;
-  {
-    Progress progress(request.targets.size());
-    results = evaluate_all(session, *project, request.targets, tests, progress);
-  }
+  Progress progress(request.targets.size());
+  const std::vector<TargetResults> results =
+      evaluate_all(session, *project, request.targets, tests, progress);
   Matrix matrix = assemble_matrix(*project, results);
   try {
     throw_if_interrupted();
     Base base(session, request.project, request.tests,
-              {base_commit, options.finds_fixes, uses_earlier_results});
+              {base_commit, options.finds_fixes || options.guards_coverage, uses_earlier_results});
     {
-      BaseProgress progress(request.targets.size());
-      base.compare(matrix, results, progress);
+      BaseProgress base_progress(request.targets.size());
+      base.compare(matrix, results, base_progress);
     }
-    diagnose(session, *project, results, request.tests, Seconds(options.diagnose_seconds), matrix);
+    const Seconds budget(options.diagnose_seconds);
+    diagnose(session, *project, results, request.tests, budget, progress, matrix);
     base.excuse_old_flakiness(matrix, results);
+    blame_hunks(base, *project, results, budget, progress, matrix);
     if (options.bisects) {
       base.bisect(matrix, results);
     }
@@ -83,14 +115,9 @@ int check_command(const Options& options) {
   } catch (const Interrupted&) {
     // The report says that it is partial.
   }
+  progress.finish();
   publish(matrix, results, options, request.out);
-  const int code = exit_code_of_change(matrix);
-  if (code < 2) {
-    fmt::print("Compared with {}, {}.\n", base_commit.substr(0, 12),
-               code == 0 ? "the change breaks nothing"
-                         : "the change breaks what is marked regressed, or new and failing");
-  }
-  return code;
+  return conclude(matrix, options, named_commit, fork);
 }
 
 }  // namespace archmatrix

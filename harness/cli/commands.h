@@ -34,6 +34,10 @@ struct Options {
   fs::path patch;
   bool finds_fixes = false;
   bool bisects = false;
+  bool takes_exact_base = false;
+  bool guards_coverage = false;
+
+  bool prunes = false;
 
   std::string write;
   std::string read;
@@ -56,6 +60,7 @@ struct Options {
 
 int run_command(const Options& options);
 int check_command(const Options& options);
+int baseline_command(const Options& options);
 int exchange_command(const Options& options);
 int bench_command(const Options& options);
 int report_command(const Options& options);

@@ -39,6 +39,8 @@ class CommandLine {
     add_history(run);
 
     define_check(add("check", "Find out what a change breaks", check_command));
+    define_baseline(add("baseline", "Accept today's failures, so that only others fail a run",
+                        baseline_command));
     define_exchange(add("exchange", "Write files on each target, and read them on every other",
                         exchange_command));
     define_bench(
@@ -218,17 +220,29 @@ class CommandLine {
   }
 
   void define_check(CLI::App& command) {
-    command.add_option("--base", options_.base, "The commit to compare with")
+    command.add_option("--base", options_.base, "The branch or commit to compare with")
         ->required()
         ->type_name("REV");
     command
         .add_option("--patch", options_.patch, "Check this patch on the base, not the work tree")
         ->type_name("FILE");
     command.add_flag("--fixed", options_.finds_fixes, "Run all of the base, to find every fix");
+    command.add_flag("--exact-base", options_.takes_exact_base,
+                     "Compare with REV itself, not its merge base with HEAD");
+    command.add_flag("--fail-on-lost-coverage", options_.guards_coverage,
+                     "Exit 1 if a test or case is newly skipped or removed");
     command.add_flag("--bisect", options_.bisects, "Name the first bad commit of each regression");
     define_run(command);
     command.footer(
         "Exits 1 only for what the change broke:\n  archmatrix check --base origin/main");
+  }
+
+  void define_baseline(CLI::App& command) {
+    command.add_flag("--prune", options_.prunes,
+                     "Only drop what is mended, and accept nothing new");
+    define_run(command);
+    command.footer(
+        "Writes archmatrix-baseline.toml beside archmatrix.toml. Commit it with your sources.");
   }
 
   CLI::Option* add_history(CLI::App& command) {

@@ -21,7 +21,7 @@ TerminalStyle style_of(int descriptor) {
   return {.colour = environment["NO_COLOR"].empty(), .width = size.ws_col > 0 ? size.ws_col : 80U};
 }
 
-Progress::~Progress() {
+void Progress::finish() const {
   if (width_ != 0) {
     write_all(STDERR_FILENO, kClearLine);
   }
@@ -49,7 +49,7 @@ void Progress::has_run(const std::string& target, const std::string& test, Statu
   const std::lock_guard lock(mutex_);
   Lane& lane = lanes_[target];
   ++lane.done;
-  constexpr size_t kMostAnnounced = 10;
+  constexpr size_t kMostAnnounced = 3;
   if (++lane.tally.counts[status] <= kMostAnnounced && fails_run(status)) {
     say(target, fmt::format("{} {}", info(status).name, one_line(test)));
   }
@@ -60,6 +60,18 @@ void Progress::reruns(const std::string& target, std::string_view why) {
   const std::lock_guard lock(mutex_);
   say(target, fmt::format("running again: {}", one_line(why)));
   draw();
+}
+
+void Progress::investigates(const std::string& what) {
+  constexpr std::chrono::seconds kShortestPause(5);
+  const std::lock_guard lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (width_ != 0) {
+    write_all(STDERR_FILENO, kClearLine + valid_utf8(one_line(what).substr(0, width_ - 1)));
+  } else if (now - last_investigation_ >= kShortestPause) {
+    last_investigation_ = now;
+    say("diagnosis", one_line(what));
+  }
 }
 
 void Progress::leaves(const std::string& target) {

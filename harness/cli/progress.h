@@ -14,12 +14,16 @@ TerminalStyle style_of(int descriptor);
 class Progress : public Observer {
  public:
   explicit Progress(size_t target_count) : target_count_(target_count) {}
-  ~Progress() override;
+  ~Progress() override { finish(); }
+
+  // Leaves the terminal ready for other output.
+  void finish() const;
 
   void enters(const std::string& target, const std::string& stage) override;
   void will_run(const std::string& target, size_t tests) override;
   void has_run(const std::string& target, const std::string& test, Status status) override;
   void reruns(const std::string& target, std::string_view why) override;
+  void investigates(const std::string& what) override;
   void leaves(const std::string& target) override;
 
  private:
@@ -39,6 +43,7 @@ class Progress : public Observer {
   std::mutex mutex_;
   std::map<std::string, Lane> lanes_;
   size_t finished_ = 0;
+  std::chrono::steady_clock::time_point last_investigation_;
 };
 
 }  // namespace archmatrix

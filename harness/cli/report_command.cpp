@@ -1,5 +1,6 @@
 #include "harness/cli/progress.h"
 #include "harness/cli/request.h"
+#include "harness/matrix/case_rows.h"
 #include "harness/matrix/history.h"
 #include "harness/matrix/report_folder.h"
 #include "harness/run/shards.h"
@@ -74,6 +75,7 @@ int report_command(const Options& options) {
     compare_with_past(matrix, runs_in_history(options.history, matrix.time), ".");
   }
   if (options.out.empty()) {
+    add_case_rows(matrix);
     fmt::print("{}", render_terminal(matrix, "", style_of(STDOUT_FILENO)));
   } else {
     prepare_report_folder(options.out);

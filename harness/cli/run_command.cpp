@@ -163,13 +163,11 @@ int run_command(const Options& options) {
     prepare_folder(options.history);
   }
   Session session(options.cores());
-  std::vector<TargetResults> results;
-  {
-    Progress progress(targets.size());
-    results = evaluate_all(session, project, targets, tests, progress);
-  }
+  Progress progress(targets.size());
+  std::vector<TargetResults> results = evaluate_all(session, project, targets, tests, progress);
   Matrix matrix = assemble_matrix(project, results);
-  diagnose(session, project, results, tests, Seconds(options.diagnose_seconds), matrix);
+  diagnose(session, project, results, tests, Seconds(options.diagnose_seconds), progress, matrix);
+  progress.finish();
   if (!interrupted()) {
     remember_results(project, results, matrix, tests);
   }

@@ -12,7 +12,7 @@ namespace {
 using Index = std::map<std::string_view, const JudgedTest*>;
 
 // Tests that fail in the same place on the same targets.
-struct Case {
+struct Group {
   std::vector<TestRow*> tests;
 };
 
@@ -42,8 +42,8 @@ std::string shared_signature(const TestRow& test) {
   return signature;
 }
 
-std::vector<Case> cases_in(Matrix& matrix) {
-  std::vector<Case> cases;
+std::vector<Group> groups_in(Matrix& matrix) {
+  std::vector<Group> groups;
   std::map<std::string, size_t> places;
   for (TestRow& test : matrix.tests) {
     if (std::none_of(test.results.begin(), test.results.end(), [](const auto& cell) {
@@ -54,16 +54,16 @@ std::vector<Case> cases_in(Matrix& matrix) {
     }
     const std::string signature = shared_signature(test);
     const auto [place, is_new] =
-        places.try_emplace(signature.empty() ? test.name : signature, cases.size());
+        places.try_emplace(signature.empty() ? test.name : signature, groups.size());
     if (is_new) {
-      cases.emplace_back();
+      groups.emplace_back();
     }
-    cases[place->second].tests.push_back(&test);
+    groups[place->second].tests.push_back(&test);
   }
-  return cases;
+  return groups;
 }
 
-void record(const Case& failure, const std::map<std::string, Conclusion>& conclusions) {
+void record(const Group& failure, const std::map<std::string, Conclusion>& conclusions) {
   for (TestRow* test : failure.tests) {
     for (const auto& [target, conclusion] : conclusions) {
       const auto cell = test->results.find(target);
@@ -83,9 +83,9 @@ void record(const Case& failure, const std::map<std::string, Conclusion>& conclu
 }  // namespace
 
 void diagnose(Session& session, const Project& project, const std::vector<TargetResults>& results,
-              const TestOptions& options, Seconds budget, Matrix& matrix) {
-  const std::vector<Case> cases = cases_in(matrix);
-  if (cases.empty() || interrupted()) {
+              const TestOptions& options, Seconds budget, Observer& observer, Matrix& matrix) {
+  const std::vector<Group> groups = groups_in(matrix);
+  if (groups.empty() || interrupted()) {
     return;
   }
   std::vector<Index> indexes(results.size());
@@ -98,8 +98,12 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
   ExperimentRunner experimenter(session, project, options, budget);
   std::atomic<size_t> next;
   in_parallel(static_cast<size_t>(session.scheduler().cores()), [&](size_t /*worker*/) {
-    for (size_t index = next++; index < cases.size() && !interrupted(); index = next++) {
-      const TestRow& test = *cases[index].tests.front();
+    for (size_t index = next++; index < groups.size() && !interrupted(); index = next++) {
+      const TestRow& test = *groups[index].tests.front();
+      if (experimenter.has_time()) {
+        observer.investigates(
+            fmt::format("finding cause {} of {}: {}", index + 1, groups.size(), test.name));
+      }
       Observations observations(host);
       for (size_t column = 0; column < results.size(); ++column) {
         const auto judged = indexes[column].find(test.name);
@@ -117,7 +121,7 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
         observation.column = &results[column];
         observations.add(observation);
       }
-      record(cases[index], find_causes(experimenter, test.name, std::move(observations)));
+      record(groups[index], find_causes(experimenter, test.name, std::move(observations)));
     }
   });
 }

@@ -7,6 +7,6 @@ namespace archmatrix {
 
 // Experiments stop when the budget is spent; causes then come from the pattern alone.
 void diagnose(Session& session, const Project& project, const std::vector<TargetResults>& results,
-              const TestOptions& options, Seconds budget, Matrix& matrix);
+              const TestOptions& options, Seconds budget, Observer& observer, Matrix& matrix);
 
 }  // namespace archmatrix

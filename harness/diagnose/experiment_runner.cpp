@@ -14,7 +14,7 @@ ExperimentRunner::ExperimentRunner(Session& session, const Project& project,
                                    const TestOptions& options, Seconds budget)
     : session_(session),
       project_(project),
-      options_({.timeout = options.timeout}),
+      options_({.timeout = options.timeout, .explains = false}),
       deadline_(Clock::now() + std::chrono::duration_cast<Clock::duration>(budget)) {}
 
 bool ExperimentRunner::has_time() const {

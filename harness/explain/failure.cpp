@@ -92,6 +92,21 @@ class Explanation {
     return {};
   }
 
+  // Of several ranks, only the first to fail counts: the others die of that.
+  std::vector<CrashSite> crashes() const {
+    constexpr size_t kMostCrashes = 50;
+    std::vector<CrashSite> sites;
+    for (const Process& process : journal_.processes) {
+      if (process.crash && sites.size() < kMostCrashes && (!process.rank || &process == culprit_)) {
+        const CrashReport crash = report_on(process, *process.crash);
+        sites.push_back({process.crash->signal, crash.trace.site(),
+                         mentions(crash.sentence, "(stack overflow)"),
+                         &process == culprit_ && result_.status == Status::kCrash});
+      }
+    }
+    return sites;
+  }
+
  private:
   void add(const std::string& label, const std::string& text) {
     if (!text.empty()) {
@@ -234,13 +249,15 @@ class Explanation {
 
 }  // namespace
 
-void explain_failure(const BuiltProject& built, const TestCase& test, const RunRecord& run,
-                     CodeFiles& files, Result& result) {
+std::vector<CrashSite> explain_failure(const BuiltProject& built, const TestCase& test,
+                                       const RunRecord& run, CodeFiles& files, Result& result) {
   Strings options;
+  std::vector<CrashSite> crashes;
   try {
     Explanation explanation(built, run, files, result);
     options = explanation.debug_options();
     explanation.add_details();
+    crashes = explanation.crashes();
   } catch (const std::exception& error) {
     // The verdict stands without its explanation.
     result.details.push_back({"trace", fmt::format("none: {}", error.what())});
@@ -250,6 +267,7 @@ void explain_failure(const BuiltProject& built, const TestCase& test, const RunR
   append(subject, options);
   result.debug = command_line(workspace.project.choice, "debug", subject,
                               project_arguments(workspace.project, test.name));
+  return crashes;
 }
 
 }  // namespace archmatrix

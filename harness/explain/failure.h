@@ -3,15 +3,16 @@
 #pragma once
 
 #include "harness/execute/executor.h"
+#include "harness/explain/identify.h"
 #include "harness/matrix/matrix.h"
 #include "harness/project/built_project.h"
 #include "harness/unwind/code_file.h"
 
 namespace archmatrix {
 
-// Fills in the details, site and debug command of a test that ran and failed. `files` keeps what
-// has been read for the next failure.
-void explain_failure(const BuiltProject& built, const TestCase& test, const RunRecord& run,
-                     CodeFiles& files, Result& result);
+// Fills in the details, site and debug command of a test that ran and failed, and returns its
+// crashes. `files` keeps what has been read for the next failure.
+std::vector<CrashSite> explain_failure(const BuiltProject& built, const TestCase& test,
+                                       const RunRecord& run, CodeFiles& files, Result& result);
 
 }  // namespace archmatrix

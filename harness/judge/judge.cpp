@@ -174,21 +174,4 @@ std::optional<BuildFailure> broken_product(const Build& build, const RunRecord& 
   return std::nullopt;
 }
 
-void apply_known_failures(const std::vector<KnownFailure>& list, const std::string& test,
-                          const std::string& target, Result& result) {
-  for (const KnownFailure& known : list) {
-    if (!known.test.found_in(test) || !(known.targets.empty() || contains(known.targets, target))) {
-      continue;
-    }
-    if (result.status == Status::kPass) {
-      result.status = Status::kUnexpectedPass;
-      result.reason = "it passed, though listed as a known failure: " + known.reason;
-    } else if (is_failure(result.status) || result.status == Status::kFlaky) {
-      result.status = Status::kExpectedFailure;
-      result.reason = known.reason;
-    }
-    return;
-  }
-}
-
 }  // namespace archmatrix

@@ -21,6 +21,8 @@ struct Evidence {
   // A program of the project's that it ran, and that was not built for the target.
   std::optional<fs::path> foreign_program = {};
   bool is_host_only = false;
+  // The content of each JUnit file that it wrote.
+  Strings junit_reports = {};
 
   // What CTest is told that the command exited with.
   int exit_code() const;
@@ -34,9 +36,5 @@ Result judge(const TestCase& test, const Evidence& evidence, Verdict verdict);
 
 // The failure of a program that the test started, or of a library that it could not load.
 std::optional<BuildFailure> broken_product(const Build& build, const RunRecord& run);
-
-// Turns a listed failure into `xfail`, and a listed pass into `xpass`.
-void apply_known_failures(const std::vector<KnownFailure>& list, const std::string& test,
-                          const std::string& target, Result& result);
 
 }  // namespace archmatrix

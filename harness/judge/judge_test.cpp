@@ -120,23 +120,5 @@ TEST(Judge, BlamesTheBuildForAProgramOrLibraryThatItDidNotMake) {
   EXPECT_EQ(blamed(exited(1, "tool")), "");
 }
 
-TEST(Judge, AKnownFailureExcusesOnlyTheCodesFault) {
-  const std::map<Status, Status> changed{
-      {Status::kPass, Status::kUnexpectedPass},   {Status::kFlaky, Status::kExpectedFailure},
-      {Status::kFail, Status::kExpectedFailure},  {Status::kTimeout, Status::kExpectedFailure},
-      {Status::kCrash, Status::kExpectedFailure}, {Status::kBuildError, Status::kExpectedFailure}};
-  const std::vector<KnownFailure> list{{Pattern("^pool"), {"mips"}, "a cast"}};
-  for (const StatusInfo& entry : kStatuses) {
-    Result listed{entry.status};
-    Result elsewhere{entry.status};
-    apply_known_failures(list, "pool.wraps", "mips", listed);
-    apply_known_failures(list, "pool.wraps", "ppc64", elsewhere);
-    EXPECT_EQ(listed.status,
-              changed.contains(entry.status) ? changed.at(entry.status) : entry.status)
-        << entry.name;
-    EXPECT_EQ(elsewhere.status, entry.status);
-  }
-}
-
 }  // namespace
 }  // namespace archmatrix

@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
+#include "harness/matrix/case_rows.h"
+#include "harness/matrix/identity.h"
+
 namespace archmatrix {
 namespace {
 
@@ -21,16 +26,80 @@ const char* change_between(const Result& before, const Result& now) {
   if (is_undefined(before) != is_undefined(now)) {
     return is_undefined(now) ? change::kRemoved : change::kNew;
   }
+  if (now.status == Status::kSkip) {
+    return before.status == Status::kSkip ? change::kUnchanged : change::kSkipped;
+  }
   if (!is_failing(now.status)) {
-    return is_failing(before.status) && now.status != Status::kSkip ? change::kFixed
-                                                                    : change::kUnchanged;
+    return is_failing(before.status) ? change::kFixed : change::kUnchanged;
   }
   const bool stops_building = now.status == Status::kBuildError && before.status != now.status &&
                               before.status != Status::kExpectedFailure;
   return is_failing(before.status) && !stops_building ? change::kStillFailing : change::kRegressed;
 }
 
+const char* change_of_case(const CaseResult& now, const CaseResult* before, const Result& test,
+                           bool could_be_new) {
+  const char* own = before != nullptr        ? change_between({before->status}, {now.status})
+                    : could_be_new           ? change::kNew
+                    : is_failing(now.status) ? change::kRegressed
+                                             : "";
+  if (before != nullptr && before->status == Status::kNotRun) {
+    own = is_failure(now.status)          ? change::kRegressed
+          : now.status == Status::kNotRun ? change::kStillFailing
+                                          : "";
+  }
+  // The test's identity has the last word, since a case's name may vary.
+  return is_failing(now.status) && test.change == change::kStillFailing ? change::kStillFailing
+                                                                        : own;
+}
+
+void mark_cases(Result& now, const Result& before) {
+  std::map<std::string_view, const CaseResult*> earlier;
+  for (const CaseResult& one : before.cases) {
+    earlier[one.name] = &one;
+  }
+  const bool could_be_new = names_all_cases(before) || is_undefined(before);
+  std::multiset<std::string> arrivals;
+  for (CaseResult& one : now.cases) {
+    const auto old = earlier.extract(one.name);
+    one.change = change_of_case(one, old ? old.mapped() : nullptr, now, could_be_new);
+    if (!old) {
+      arrivals.insert(steady_message(" " + one.name));
+    }
+  }
+  if (!names_all_cases(now) || now.cached) {
+    return;
+  }
+  for (const CaseResult& old : before.cases) {
+    if (earlier.contains(old.name) && old.status != Status::kSkip && old.reason != kNeverReported &&
+        arrivals.extract(steady_message(" " + old.name)).empty()) {
+      now.cases.push_back({old.name, Status::kSkip, kUndefinedHere, change::kRemoved});
+    }
+  }
+}
+
+// Cases are told only where they say more than their test does.
+bool is_worth_naming(const TestRow& row, const Result& cell, const Result& test) {
+  return row.parent.empty() || (cell.status != Status::kNotRun && test.change != change::kNew &&
+                                cell.change != change::kStillFailing);
+}
+
 }  // namespace
+
+void mark_change(Result& now, const Result& before) {
+  std::erase_if(now.cases, [](const CaseResult& one) { return one.change == change::kRemoved; });
+  std::erase_if(now.details, [](const Detail& detail) { return detail.label == kNewMarksDetail; });
+  now.change = change_between(before, now);
+  if (now.change == change::kStillFailing && !before.identity.empty()) {
+    if (const Strings marks = new_marks(before.identity, now); !marks.empty()) {
+      now.change = change::kRegressed;
+      now.details.insert(now.details.begin(), describe_new_marks(marks));
+    }
+  }
+  if (!now.change.empty()) {
+    mark_cases(now, before);
+  }
+}
 
 bool says_nothing(const Result& result) {
   return result.status == Status::kError ||
@@ -58,11 +127,14 @@ void mark_changes(Matrix& now, const Matrix& before) {
     for (auto& [target, result] : test.results) {
       if (!row) {
         // The build has a row only while it is broken.
-        result.change = change_between(
-            test.name == kBuildRow ? Result{.status = Status::kPass} : undefined, result);
+        mark_change(result, test.name == kBuildRow ? Result{.status = Status::kPass} : undefined);
       } else if (const auto cell = row.mapped()->results.find(target);
                  cell != row.mapped()->results.end()) {
-        result.change = change_between(cell->second, result);
+        mark_change(result, cell->second);
+      }
+      // These rows are skips wherever there is nothing to tell.
+      if ((test.name == kBuildRow || is_hook_row(test.name)) && result.change == change::kSkipped) {
+        result.change = change::kUnchanged;
       }
     }
   }
@@ -89,10 +161,21 @@ bool is_broken_by_change(const Result& result) {
          (result.change == change::kRegressed || result.change == change::kNew);
 }
 
+bool loses_coverage(const Matrix& matrix) {
+  return std::any_of(matrix.tests.begin(), matrix.tests.end(), [](const TestRow& test) {
+    return std::any_of(test.results.begin(), test.results.end(), [](const auto& cell) {
+      return cell.second.change == change::kSkipped || cell.second.change == change::kRemoved;
+    });
+  });
+}
+
 int exit_code_of_change(const Matrix& matrix) {
   int code = emptiness(matrix).empty() && !matrix.partial ? 0 : 2;
   for (const TestRow& test : matrix.tests) {
     for (const auto& [target, result] : test.results) {
+      if (!test.parent.empty()) {
+        continue;
+      }
       // A failure that could not be compared may be the change's.
       const bool is_unjudged = fails_run(result.status) && result.change.empty();
       code = std::max(code, is_unjudged ? 2 : is_broken_by_change(result) ? 1 : 0);
@@ -105,13 +188,16 @@ Strings summarise_changes(const Matrix& matrix) {
   constexpr size_t kMostNamed = 20;
   Strings summary;
   for (const std::string kind : {change::kRegressed, change::kNew, change::kFixed,
-                                 change::kStillFailing, change::kRemoved}) {
+                                 change::kStillFailing, change::kSkipped, change::kRemoved}) {
     Strings named;
     size_t count = 0;
+    const TestRow* parent = matrix.tests.data();
     for (const TestRow& test : matrix.tests) {
+      parent = test.parent.empty() ? &test : parent;
       Strings targets;
       for (const TargetColumn& target : matrix.targets) {
-        if (test.results.at(target.name).change == kind) {
+        const Result& cell = test.results.at(target.name);
+        if (cell.change == kind && is_worth_naming(test, cell, parent->results.at(target.name))) {
           targets.push_back(target.name);
         }
       }

@@ -1,6 +1,8 @@
 #include "harness/matrix/history.h"
 
+#include "harness/matrix/case_rows.h"
 #include "harness/matrix/compare.h"
+#include "harness/matrix/identity.h"
 #include "harness/matrix/renderers.h"
 #include "harness/matrix/report_folder.h"
 #include "harness/support/error.h"
@@ -37,7 +39,14 @@ void forget_comparison(Matrix& matrix) {
     return std::all_of(test.results.begin(), test.results.end(),
                        [](const auto& cell) { return cell.second.change == change::kRemoved; });
   });
-  for_each_result(matrix, [](const auto&, const auto&, Result& result) { result.change.clear(); });
+  for_each_result(matrix, [](const auto&, const auto&, Result& result) {
+    result.change.clear();
+    std::erase_if(result.cases,
+                  [](const CaseResult& one) { return one.change == change::kRemoved; });
+    for (CaseResult& one : result.cases) {
+      one.change.clear();
+    }
+  });
 }
 
 PastRun summary_of(const Matrix& matrix) {
@@ -90,7 +99,10 @@ void add_entry(Chapter& chapter, const std::string& test, const std::string& tar
 }
 
 std::string failure_note(const Result& result) {
-  return fmt::format("{}{}{}", result.change == change::kNew ? "new, " : "",
+  return fmt::format("{}{}{}",
+                     result.change == change::kNew        ? "new, "
+                     : result.has_detail(kNewMarksDetail) ? "in a new way, "
+                                                          : "",
                      info(result.status).name,
                      result.cause ? ", cause: " + replace_all(result.cause->kind, "-", " ") : "");
 }
@@ -129,6 +141,7 @@ class Comparison {
     mark_changes(now_, before_);
     std::map<size_t, Chapter> regressions;
     Chapter fixes{change::kFixed, "Fixed"};
+    Chapter lost{"note", "Lost coverage"};
     Chapter flaky{"flaky", "Flaky"};
     for (size_t index = 0; index < records_.size(); ++index) {
       const TestRow& test = now_.tests[index / width()];
@@ -144,6 +157,13 @@ class Comparison {
         add_entry(fixes, test.name, target, "");
       }
     }
+    for (const TestRow& test : now_.tests) {
+      for (const auto& [target, result] : test.results) {
+        if (result.change == change::kSkipped || result.change == change::kRemoved) {
+          add_entry(lost, test.name, target, replace_all(result.change, "-", " "));
+        }
+      }
+    }
     History history{{runs_.rbegin(), runs_.rend()}};
     for (auto& [run, chapter] : regressions) {
       place_in_time(chapter, runs_[run], commits_in);
@@ -153,7 +173,7 @@ class Comparison {
       history.chapters.push_back(
           {"note", runs_.size() == 1 ? "No earlier run to compare with" : "No new regressions"});
     }
-    for (const Chapter& chapter : {fixes, flaky}) {
+    for (const Chapter& chapter : {lost, fixes, flaky}) {
       if (!chapter.entries.empty()) {
         history.chapters.push_back(chapter);
       }
@@ -184,7 +204,7 @@ class Comparison {
       record.add(result.status);
       if (record.compared_with == 0) {
         record.compared_with = runs_.size() - 1;
-        before_.tests[row].results[target] = {.status = result.status, .reason = result.reason};
+        before_.tests[row].results[target] = result;
       }
     }
   }
@@ -253,7 +273,9 @@ void add_to_history(Matrix matrix, const fs::path& folder) {
   if (matrix.partial) {
     return;
   }
+  fold_case_rows(matrix);
   forget_comparison(matrix);
+  add_case_rows(matrix);
   for_each_result(matrix, [](const auto&, const auto&, Result& result) { result.log.clear(); });
   const std::string name =
       join(words(time_stamp(matrix.time) + " " + matrix.commit.substr(0, 12)), "-");

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "harness/matrix/case_rows.h"
 #include "harness/matrix/renderers.h"
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
@@ -42,18 +43,23 @@ void take(const json& object, const char* key, Value& value) {
 }  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Detail, label, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suspect, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Benchmark, name, target, workload, subject, nanoseconds,
                                    iterations, counters)
 
 void to_json(json& object, const Cause& cause) {
   object = {{"kind", cause.kind}, {"evidence", cause.evidence}};
   put(object, "confidence", cause.confidence);
+  if (!cause.suspects.empty()) {
+    object["suspects"] = cause.suspects;
+  }
 }
 
 void from_json(const json& object, Cause& cause) {
   object.at("kind").get_to(cause.kind);
   take(object, "confidence", cause.confidence);
   take(object, "evidence", cause.evidence);
+  take(object, "suspects", cause.suspects);
 }
 
 void to_json(json& object, const Result& result) {
@@ -68,6 +74,7 @@ void to_json(json& object, const Result& result) {
   put(object, "change", result.change);
   put(object, "site", result.site);
   put(object, "host_only", result.is_host_only);
+  put(object, "identity", result.identity);
   if (result.cause) {
     object["cause"] = *result.cause;
   }
@@ -95,6 +102,7 @@ void from_json(const json& object, Result& result) {
   take(object, "change", result.change);
   take(object, "site", result.site);
   take(object, "host_only", result.is_host_only);
+  take(object, "identity", result.identity);
   take(object, "details", result.details);
   if (object.contains("cause")) {
     result.cause = object["cause"].get<Cause>();
@@ -103,6 +111,7 @@ void from_json(const json& object, Result& result) {
 
 void to_json(json& object, const TestRow& test) {
   object = {{"name", test.name}, {"labels", test.labels}, {"results", test.results}};
+  put(object, "parent", test.parent);
   if (const std::optional<Cause> cause = test.cause()) {
     object["cause"] = *cause;
   }
@@ -112,6 +121,7 @@ void from_json(const json& object, TestRow& test) {
   object.at("name").get_to(test.name);
   object.at("results").get_to(test.results);
   take(object, "labels", test.labels);
+  take(object, "parent", test.parent);
 }
 
 void to_json(json& object, const TargetColumn& target) {
@@ -155,8 +165,29 @@ void from_json(const json& object, MergeNotes::Column& column) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MergeNotes::Project::KnownFailure, test, targets, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MergeNotes::Project, paths, folder, settings_file, suites,
-                                   is_loose, build_arguments, known_failures)
+
+void to_json(json& object, const MergeNotes::Project& project) {
+  object = {{"paths", project.paths},
+            {"folder", project.folder},
+            {"settings_file", project.settings_file},
+            {"suites", project.suites},
+            {"is_loose", project.is_loose},
+            {"build_arguments", project.build_arguments},
+            {"known_failures", project.known_failures}};
+  put(object, "baseline", project.baseline);
+}
+
+void from_json(const json& object, MergeNotes::Project& project) {
+  object.at("paths").get_to(project.paths);
+  object.at("folder").get_to(project.folder);
+  take(object, "settings_file", project.settings_file);
+  take(object, "suites", project.suites);
+  take(object, "is_loose", project.is_loose);
+  take(object, "build_arguments", project.build_arguments);
+  take(object, "known_failures", project.known_failures);
+  take(object, "baseline", project.baseline);
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MergeNotes, terms, project, targets, programs, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PastRun, time, commit, failing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chapter::Entry, test, targets, note)
@@ -255,6 +286,7 @@ Matrix parse_matrix(const std::string& text) {
     matrix.merge = document["merge"].get<MergeNotes>();
   }
   require_every_cell(matrix);
+  fold_case_rows(matrix);
   return matrix;
 }
 

@@ -8,7 +8,8 @@ namespace {
 template <typename Predicate>
 bool any_cell(const Matrix& matrix, Predicate holds) {
   return std::any_of(matrix.tests.begin(), matrix.tests.end(), [&](const TestRow& row) {
-    return std::any_of(row.results.begin(), row.results.end(),
+    return row.parent.empty() &&
+           std::any_of(row.results.begin(), row.results.end(),
                        [&](const auto& cell) { return holds(cell.first, cell.second); });
   });
 }
@@ -57,25 +58,36 @@ void for_each_result(
 }
 
 std::string Tally::mark() const {
+  const auto count_of = [&](Status status) {
+    return counts.contains(status) ? counts.at(status) : 0;
+  };
   size_t red = 0;
   for (const auto& [status, count] : counts) {
     red += fails_run(status) ? count : 0;
   }
-  switch (worst()) {
-    case Status::kSkip:
-      return "–";
-    case Status::kPass:
-      return "✓";
-    case Status::kExpectedFailure:
-      // The known failures are listed below the table.
-      return counts.contains(Status::kPass) ? "✓" : "xfail";
-    case Status::kNotRun:
-      return "not run";
-    case Status::kError:
-      return "error";
-    default:
-      return fmt::format("{} ✗", red);
+  if (worst() == Status::kError) {
+    return "error";
   }
+  if (counts.size() <= 1 && worst() <= Status::kNotRun) {
+    const std::map<Status, std::string> marks{{Status::kSkip, "–"},
+                                              {Status::kPass, "✓"},
+                                              {Status::kExpectedFailure, "xfail"},
+                                              {Status::kNotRun, "not run"}};
+    return marks.at(worst());
+  }
+  if (count_of(Status::kSkip) + count_of(Status::kExpectedFailure) == 0) {
+    return fmt::format("{} ✗", red);
+  }
+  Strings parts;
+  for (const auto& [count, symbol] : {std::pair(red, "✗"),
+                                      {count_of(Status::kPass), "✓"},
+                                      {count_of(Status::kExpectedFailure), "○"},
+                                      {count_of(Status::kSkip), "–"}}) {
+    if (count > 0) {
+      parts.push_back(fmt::format("{}{}", count, symbol));
+    }
+  }
+  return join(parts, " ");
 }
 
 std::string Tally::words() const {
@@ -88,6 +100,9 @@ std::string Tally::words() const {
 }
 
 std::string TestRow::suite() const {
+  if (!parent.empty()) {
+    return TestRow{parent, labels}.suite() + " (cases)";
+  }
   if (!labels.empty()) {
     return labels.front();
   }

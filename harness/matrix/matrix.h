@@ -20,10 +20,17 @@ inline bool is_hook_row(std::string_view name) {
 constexpr const char* kUndefinedHere = "the project does not define this test here";
 constexpr const char* kInterrupted = "the run was interrupted";
 
+// Where the fault may be.
+struct Suspect {
+  std::string file;  // from the project's folder
+  size_t line = 0;
+};
+
 struct Cause {
   std::string kind;
   std::string confidence;  // "confirmed" or "likely"; empty if the kind is "unknown"
   std::string evidence;
+  std::vector<Suspect> suspects = {};  // the likeliest first
 
   // "page size (confirmed: passes on ppc64 with 4K pages)".
   std::string sentence() const;
@@ -33,6 +40,14 @@ struct Cause {
 struct Detail {
   std::string label;
   std::string text;
+};
+
+// One of the cases that a test's framework ran, with the status that the framework gave it.
+struct CaseResult {
+  std::string name;
+  Status status = Status::kNotRun;
+  std::string reason = {};
+  std::string change = {};
 };
 
 struct Result {
@@ -54,6 +69,15 @@ struct Result {
   std::string debug = {};   // the command that opens it in a debugger
   // It passed, but ran only the host's programs, such as scripts.
   bool is_host_only = false;
+  // How it failed; see identity.h. Sorted, and empty if that is not known.
+  Strings identity = {};
+  // Until add_case_rows() gives them rows of their own.
+  std::vector<CaseResult> cases = {};
+
+  bool has_detail(std::string_view label) const {
+    return std::any_of(details.begin(), details.end(),
+                       [&](const Detail& detail) { return detail.label == label; });
+  }
 };
 
 // How many cells have each status.
@@ -61,7 +85,7 @@ struct Tally {
   std::map<Status, size_t> counts;
 
   Status worst() const { return counts.empty() ? Status::kSkip : counts.rbegin()->first; }
-  // "✓", "2 ✗" and so on.
+  // "✓" only if all pass, and "2 ✗" if the rest do. Otherwise every count: "10✓ 16–".
   std::string mark() const;
   // "40 pass, 2 crash".
   std::string words() const;
@@ -71,6 +95,8 @@ struct TestRow {
   std::string name;
   Strings labels = {};
   std::map<std::string, Result> results = {};
+  // In the row of a case, the test that ran it.
+  std::string parent = {};
 
   // The row of the overview that it counts in: its first label, or its name up to the first dot.
   std::string suite() const;
@@ -132,6 +158,9 @@ struct History {
   std::vector<Chapter> chapters = {};
 };
 
+// The identities of the failures that a project has accepted, by test and then by target.
+using Baseline = std::map<std::string, std::map<std::string, Strings>>;
+
 // What a shard must tell the merge, for the cells that one target gets from another's tests.
 struct MergeNotes {
   struct Project {
@@ -147,6 +176,7 @@ struct MergeNotes {
     bool is_loose = false;
     Strings build_arguments;
     std::vector<KnownFailure> known_failures = {};
+    Baseline baseline = {};
   };
   struct Column {
     Strings tests = {};  // those that the target itself answered for

@@ -22,7 +22,7 @@ std::string render_json_head(const Matrix& matrix);
 std::string render_html(const Matrix& matrix, const fs::path& report_folder);
 
 // Throws an Error that names the file if it is not a matrix, lacks a cell, or is of a newer format.
-// One that states no time gets the file's.
+// One that states no time gets the file's. Its cases are folded into their tests' cells.
 Matrix read_matrix(const fs::path& file);
 
 }  // namespace archmatrix

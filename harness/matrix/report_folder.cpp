@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "harness/matrix/case_rows.h"
 #include "harness/matrix/renderers.h"
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
@@ -169,6 +170,7 @@ void store_report(Matrix& matrix, const fs::path& folder) {
     }
     result.log = place->second;
   });
+  add_case_rows(matrix);
   const auto draft_of = [&](const Form& form) {
     return folder / fmt::format(".{}.archmatrix-draft", form.name);
   };

@@ -21,7 +21,7 @@ std::vector<fs::path> matrices_in(const fs::path& folder);
 // folder is an Error.
 Matrix load_report(const fs::path& file);
 
-// Makes the matrix's log paths relative to the folder.
+// Makes the matrix's log paths relative to the folder, and gives its cases their rows.
 void store_report(Matrix& matrix, const fs::path& folder);
 
 }  // namespace archmatrix

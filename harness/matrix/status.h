@@ -26,20 +26,25 @@ struct StatusInfo {
   std::string_view name;
   std::string_view verb;  // "pool.wraps <verb> on ppc64"
   int exit_code;
+  std::string_view meaning;
 };
 
 inline constexpr StatusInfo kStatuses[] = {
-    {Status::kSkip, "skip", "is skipped", 0},
-    {Status::kPass, "pass", "passes", 0},
-    {Status::kExpectedFailure, "xfail", "fails as listed", 0},
-    {Status::kNotRun, "not-run", "was not run", 1},
-    {Status::kUnexpectedPass, "xpass", "passes unexpectedly", 1},
-    {Status::kFlaky, "flaky", "is flaky", 1},
-    {Status::kFail, "fail", "fails", 1},
-    {Status::kTimeout, "timeout", "times out", 1},
-    {Status::kCrash, "crash", "crashes", 1},
-    {Status::kBuildError, "build-error", "does not build", 1},
-    {Status::kError, "error", "could not be run", 2},
+    {Status::kSkip, "skip", "is skipped", 0, "It did not run here, for the reason given"},
+    {Status::kPass, "pass", "passes", 0, "It ran on the target, and passed"},
+    {Status::kExpectedFailure, "xfail", "fails as listed", 0,
+     "It failed, and that failure is known and accepted"},
+    {Status::kNotRun, "not-run", "was not run", 1,
+     "It never ran, because something before it failed"},
+    {Status::kUnexpectedPass, "xpass", "passes unexpectedly", 1,
+     "It passed, though it is listed as a known failure"},
+    {Status::kFlaky, "flaky", "is flaky", 1, "It both passed and failed"},
+    {Status::kFail, "fail", "fails", 1, "It ran, and reported a failure"},
+    {Status::kTimeout, "timeout", "times out", 1, "It ran past its time limit"},
+    {Status::kCrash, "crash", "crashes", 1, "A signal ended it"},
+    {Status::kBuildError, "build-error", "does not build", 1, "It does not compile or link"},
+    {Status::kError, "error", "could not be run", 2,
+     "archmatrix could not run it, so this says nothing of the code"},
 };
 
 constexpr int severity(Status status) {

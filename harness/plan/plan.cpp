@@ -38,8 +38,9 @@ Plan make_plan(const Project& project, const Build& build, const Target& target,
       // One at a time is how plain `ctest` runs them, and all that a project is known to survive.
       .is_parallel = project.runs_tests_in_parallel(),
       .is_privileged = project.settings.privileged || options.privileged,
-      // An experiment needs only the verdict.
-      .is_explained = !options.ceiling && !trial.is_control};
+      .is_explained = options.explains && !trial.is_control};
+  // A JUnit file is known to be a test's only if no other ran meanwhile.
+  plan.is_parallel = plan.is_parallel && project.settings.junit.empty();
   const Selection& selection = options.selection;
   for (const TestCase& test : build.tests) {
     const bool is_selected = test.hook == TestCase::Hook::kNone &&

@@ -28,6 +28,8 @@ struct TestOptions {
   bool privileged = false;
   // No test may take longer, whatever it states.
   std::optional<Seconds> ceiling = {};
+  // Off where only the verdict is needed: a failure then has no trace and no identity.
+  bool explains = true;
 };
 
 // One start of a test: all that an executor needs.

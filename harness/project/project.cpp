@@ -1,5 +1,6 @@
 #include "harness/project/project.h"
 
+#include "harness/project/baseline_file.h"
 #include "harness/project/build_system.h"
 #include "harness/project/compiler_choice.h"
 #include "harness/support/cache.h"
@@ -159,6 +160,7 @@ Project open_project(const ProjectChoice& choice) {
   } else {
     project.folder = choice.suites ? suites_folder() : project.choice.paths.front();
   }
+  project.settings.baseline = read_baseline(baseline_file_of(project));
   project.build_system = &build_system_for(project);
   if (project.loose_files.empty()) {
     const fs::path root = choice.suites ? project.folder : enclosing_repository(project.folder);

@@ -78,6 +78,7 @@ void Settings::read(const fs::path& path) {
   read_optional_packages(file, table, optional_packages);
   file.read("exclude", exclude);
   file.read("host_tools", host_tools);
+  file.read("junit", junit);
   file.read("parallel", parallel);
   file.read("privileged", privileged);
   if (double seconds = 0; file.read("timeout", seconds)) {

@@ -1,6 +1,7 @@
 // archmatrix.toml, which is optional: every setting has a default.
 #pragma once
 
+#include "harness/matrix/matrix.h"
 #include "harness/support/pattern.h"
 #include "harness/support/process.h"
 #include "harness/targets/target_table.h"
@@ -24,11 +25,13 @@ struct Settings {
   Strings optional_packages;
   Strings exclude;
   Strings host_tools;
+  Strings junit;
   Environment environment;
   std::optional<Seconds> timeout;
   bool parallel = false;
   bool privileged = false;
   std::vector<KnownFailure> known_failures;
+  Baseline baseline;  // from a file of its own
 
   // Adds what the file says to what is already set.
   void read(const fs::path& file);

@@ -17,6 +17,17 @@ struct UserPaths {
                : replace_all(replace_all(text, copy, original), "../source/", original / "");
   }
 
+  // With paths that are the same on every target, and in every checkout.
+  std::string generalise(std::string text) const {
+    const fs::path workspace = copy.parent_path();
+    for (const fs::path& prefix :
+         {original.empty() ? project / "" : copy / project.lexically_relative(original) / "",
+          copy / "", workspace / "", fs::path("../source/")}) {
+      text = replace_all(text, replace_all(prefix, "/./", "/"), "");
+    }
+    return replace_all(text, fs::temp_directory_path() / "", "/tmp/");
+  }
+
   // From the project's folder, if the file lies there.
   std::string short_name(const fs::path& file) const {
     const fs::path own = translate(file);

@@ -218,7 +218,10 @@ void OrderingSearch::blame_race(JudgedTest& judged, int seed) const {
               .reason = paths_.translate(race_summary(evidence)),
               .seconds = result.seconds,
               .log = result.log,
-              .debug = result.debug};
+              .debug = result.debug,
+              // Which race is seen first may vary.
+              .identity = {"data race"},
+              .cases = result.cases};
   }
   result.cause = {kCause, "confirmed", "ThreadSanitizer saw two accesses with no ordering between"};
   add_evidence(result, seed, {{"race", paths_.translate(race_report(evidence))}});

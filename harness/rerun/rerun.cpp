@@ -1,5 +1,7 @@
 #include "harness/rerun/rerun.h"
 
+#include "harness/matrix/identity.h"
+
 namespace archmatrix {
 namespace {
 
@@ -95,11 +97,14 @@ void add_repetition(JudgedTest& earlier, JudgedTest later) {
   const Status now = later.result.status;
   const bool differ =
       (before == Status::kPass && is_failure(now)) || (is_failure(before) && now == Status::kPass);
+  Strings identity = earlier.result.identity;
+  widen_identity(identity, later.result.identity);
   // The cell keeps the evidence of its worst run.
   if ((severity(now) > severity(before) && !(before == Status::kFlaky && is_failure(now))) ||
       (later.result.cause && !earlier.result.cause)) {
     earlier = std::move(later);
   }
+  earlier.result.identity = std::move(identity);
   if (differ && !earlier.result.cause) {
     earlier.result.status = Status::kFlaky;
     earlier.result.reason = "it both passed and failed; the failure: " + earlier.result.reason;

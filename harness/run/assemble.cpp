@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "harness/judge/judge.h"
+#include "harness/judge/known_failures.h"
 #include "harness/rerun/ordering_search.h"
 #include "harness/support/interrupt.h"
 
@@ -42,6 +42,18 @@ Result missing_cell(const TargetResults& results, const std::string& test,
     }
   }
   return {.status = Status::kSkip, .reason = kUndefinedHere};
+}
+
+// A build that succeeds has no row, unless the baseline must be told that it does.
+void add_mended_builds(const Baseline& baseline, const std::vector<TargetResults>& results,
+                       Rows& rows) {
+  const auto entry = baseline.find(kBuildRow);
+  for (const TargetResults& column : results) {
+    if (entry != baseline.end() && entry->second.contains(column.target.name) &&
+        !column.tests.empty() && !column.obstacle && !column.stray_failure) {
+      rows[kBuildRow].results[column.target.name] = {.status = Status::kPass};
+    }
+  }
 }
 
 std::string reproduce_command(const Project& project, const std::string& test,
@@ -103,6 +115,7 @@ Matrix assemble_matrix(const Project& project, const std::vector<TargetResults>&
       rows[kBuildRow];
     }
   }
+  add_mended_builds(project.settings.baseline, results, rows);
   for (TestRow& row : rows.rows) {
     for (const TargetResults& column : results) {
       const std::string& target = column.target.name;
@@ -110,8 +123,9 @@ Matrix assemble_matrix(const Project& project, const std::vector<TargetResults>&
         row.results[target] = missing_cell(column, row.name, rows.programs[row.name]);
       }
       Result& result = row.results[target];
-      apply_known_failures(project.settings.known_failures, row.name, target, result);
-      if (fails_run(result.status)) {
+      const bool fails = fails_run(result.status);
+      apply_known_failures(project.settings, row.name, target, result);
+      if (fails || fails_run(result.status)) {
         result.reproduce = reproduce_command(project, row.name, target, result);
       }
     }

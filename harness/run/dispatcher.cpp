@@ -1,5 +1,6 @@
 #include "harness/run/dispatcher.h"
 
+#include "harness/cases/junit_files.h"
 #include "harness/run/ctest_driver.h"
 #include "harness/support/interrupt.h"
 
@@ -59,7 +60,7 @@ class Dispatcher {
       });
     }
     TestCommand command = plan_.command_for(index, folder, environment);
-    FinishedTest test{index};
+    FinishedTest test{.index = index, .folder = folder, .environment = environment};
     {
       const Scheduler::Grant turn = scheduler_.acquire(plan_.tests[index].demand);
       test.from = std::chrono::steady_clock::now();
@@ -134,6 +135,7 @@ Evidence TestRunner::run(TestCommand command) const {
   }
   try {
     evidence.was_started = true;
+    const JunitFiles junit(command.folder, junit_patterns);
     evidence.run = executor.run(command);
     if (const std::optional<RerunReason> reason = reason_to_rerun(evidence.run)) {
       on_rerun(test, *reason);
@@ -141,6 +143,7 @@ Evidence TestRunner::run(TestCommand command) const {
       command.may_watch = false;
       evidence.run = executor.run(command);
     }
+    evidence.junit_reports = junit.written();
     ProcessResult& ran = evidence.run.process;
     if (test.read_verdict && !ran.timed_out) {
       evidence.driver_verdict = test.read_verdict(ran);

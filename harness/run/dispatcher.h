@@ -14,6 +14,9 @@ struct FinishedTest {
   Instant from = {};
   // The end of time, if it left something behind: that lasts until dispatch() returns.
   Instant until = {};
+  // As CTest gave them.
+  fs::path folder = {};
+  Environment environment = {};
 };
 
 // Runs one command on an executor, and gathers what the judge needs.
@@ -22,6 +25,7 @@ struct TestRunner {
   const Build& build;
   CodeOrigins origins;
   std::function<void(const TestCase&, RerunReason)> on_rerun = [](const TestCase&, RerunReason) {};
+  Strings junit_patterns = {};
 
   // Every failure is in the evidence. Throws only Interrupted.
   Evidence run(TestCommand command) const;

@@ -1,5 +1,6 @@
 #include "harness/run/evaluate.h"
 
+#include "harness/explain/identify.h"
 #include "harness/rerun/rerun.h"
 #include "harness/rerun/rounds.h"
 #include "harness/support/cache.h"
@@ -14,7 +15,8 @@ namespace {
 Result build_error(Session& session, const BuiltProject& built, const BuildFailure& failure) {
   return {.status = Status::kBuildError,
           .reason = built.paths().translate(failure.diagnostic),
-          .log = session.store_log(built.paths().translate(with_default_flags(failure.log)))};
+          .log = session.store_log(built.paths().translate(with_default_flags(failure.log))),
+          .identity = identify_build_failure(built.paths(), failure)};
 }
 
 void note_build(Session& session, const BuiltProject& built, TargetResults& results) {

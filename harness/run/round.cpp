@@ -1,13 +1,25 @@
 #include "harness/run/round.h"
 
 #include "harness/explain/failure.h"
+#include "harness/judge/known_failures.h"
 #include "harness/plan/passes.h"
+#include "harness/run/case_collector.h"
 #include "harness/run/dispatcher.h"
 #include "harness/toolchain/compiler_wrappers.h"
 #include "runtime/protocol/journal.h"
 
 namespace archmatrix {
 namespace {
+
+std::vector<fs::path> source_files(const Workspace& workspace) {
+  std::vector<fs::path> files = workspace.project.loose_files;
+  for (const SourceFile& file : workspace.project.sources.files) {
+    if (file.type == fs::file_type::regular) {
+      files.push_back(workspace.folder / file.name_in_copy());
+    }
+  }
+  return files;
+}
 
 class Round {
  public:
@@ -19,7 +31,9 @@ class Round {
         options_(options),
         observer_(observer),
         plan_(make_plan(workspace_.project, built.build(), workspace_.toolchain.target, options,
-                        trial)) {}
+                        trial)),
+        cases_(plan_),
+        sources_([this] { return source_files(workspace_); }) {}
 
   RoundResults run(const ExecutorFactory& executor_for) {
     for (size_t index = 0; index < plan_.tests.size(); ++index) {
@@ -86,6 +100,9 @@ class Round {
                     .seconds = pass->seconds,
                     .cached = true,
                     .log = session_.store_log(built_.paths().translate(pass->output))};
+      FinishedTest left_out{.index = index, .result = row.result};
+      cases_.read(left_out, built_.paths().generalise(pass->output));
+      row.result = std::move(left_out.result);
       plan_.tests[index].is_selected = false;
       plan_.tests[index].has_row = false;
       announce(row);
@@ -100,12 +117,15 @@ class Round {
     const auto on_rerun = [this](const TestCase& test, RerunReason reason) {
       observer_.reruns(plan_.target.name, fmt::format("{}: {}", test.name, describe(reason)));
     };
-    dispatch(plan_, environment, {executor, plan_.build, origins_of(built_), on_rerun},
-             session_.scheduler(), session_.scratch(), std::bind_front(&Round::record, this));
+    dispatch(
+        plan_, environment,
+        {executor, plan_.build, origins_of(built_), on_rerun, workspace_.project.settings.junit},
+        session_.scheduler(), session_.scratch(), std::bind_front(&Round::record, this));
+    cases_.complete(executor, session_.scheduler(), rows_);
   }
 
   void record(FinishedTest& finished) {
-    auto& [index, evidence, result, from, until] = finished;
+    auto& [index, evidence, result, from, until, folder, environment] = finished;
     const TestCase& test = plan_.build.tests[index];
     RunRecord& run = evidence.run;
     if (passes_ && evidence.was_started) {
@@ -123,8 +143,8 @@ class Round {
     if (from != Instant{}) {
       add_log(session_, built_.paths(), test, evidence, result);
     }
-    if (plan_.is_explained && is_failure(result.status) && result.status != Status::kBuildError) {
-      explain_failure(built_, test, run, code_files_, result);
+    if (plan_.is_explained) {
+      explain(finished);
     }
     JudgedTest& row = row_of(index);
     row.result = std::move(result);
@@ -141,10 +161,27 @@ class Round {
     }
   }
 
+  void explain(FinishedTest& finished) {
+    const Evidence& evidence = finished.evidence;
+    Result& result = finished.result;
+    if (evidence.build_failure) {
+      result.identity = identify_build_failure(built_.paths(), *evidence.build_failure);
+    }
+    if (result.status >= Status::kBuildError || !evidence.was_started) {
+      return;
+    }
+    const std::string output = built_.paths().generalise(evidence.run.process.output);
+    cases_.read(finished, output);
+    if (is_failure(result.status)) {
+      const std::vector<CrashSite> crashes = explain_failure(
+          built_, plan_.build.tests[finished.index], evidence.run, code_files_, result);
+      result.identity = identify_failure(result, output, crashes, sources_);
+    }
+  }
+
   void announce(const JudgedTest& row) const {
-    Result shown{.status = row.result.status};
-    apply_known_failures(workspace_.project.settings.known_failures, row.name, plan_.target.name,
-                         shown);
+    Result shown = fails_run(row.result.status) ? row.result : Result{.status = row.result.status};
+    apply_known_failures(workspace_.project.settings, row.name, plan_.target.name, shown);
     observer_.has_run(plan_.target.name, row.name, shown.status);
   }
 
@@ -155,6 +192,8 @@ class Round {
   Observer& observer_;
   Plan plan_;
   std::optional<Passes> passes_;
+  CaseCollector cases_;
+  SourceLines sources_;
   CodeFiles code_files_;
   JudgedTests rows_;
 };

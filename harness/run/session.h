@@ -17,6 +17,8 @@ class Observer {
   virtual void will_run(const std::string& /*target*/, size_t /*tests*/) {}
   virtual void has_run(const std::string& /*target*/, const std::string& /*test*/, Status) {}
   virtual void reruns(const std::string& /*target*/, std::string_view /*why*/) {}
+  // Work that follows the tests, such as the search for causes. It may be called often.
+  virtual void investigates(const std::string& /*what*/) {}
   virtual void leaves(const std::string& /*target*/) {}
 };
 

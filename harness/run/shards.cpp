@@ -1,5 +1,6 @@
 #include "harness/run/shards.h"
 
+#include "harness/project/baseline_file.h"
 #include "harness/run/assemble.h"
 #include "harness/support/error.h"
 
@@ -35,7 +36,8 @@ MergeNotes::Project describe(const Project& project) {
                                 .settings_file = choice.settings_file,
                                 .suites = choice.suites,
                                 .is_loose = !project.loose_files.empty(),
-                                .build_arguments = choice.build_arguments};
+                                .build_arguments = choice.build_arguments,
+                                .baseline = project.settings.baseline};
   for (const KnownFailure& known : project.settings.known_failures) {
     described.known_failures.push_back({known.test.expression(), known.targets, known.reason});
   }
@@ -50,6 +52,7 @@ Project restore(const MergeNotes::Project& described) {
                     described.settings_file,
                     described.build_arguments};
   project.folder = described.folder;
+  project.settings.baseline = described.baseline;
   if (described.is_loose) {
     project.loose_files = project.choice.paths;
   }
@@ -232,6 +235,9 @@ MergeNotes notes_before_run(const Project& project, const std::vector<Target>& w
                     {"build arguments", shell_line(project.build_arguments())},
                     {"project's folder", project.folder.lexically_relative(project.sources.root)}},
                    describe(project)};
+  if (!project.settings.baseline.empty()) {
+    notes.terms["baseline"] = digest({baseline_text(project.settings.baseline)});
+  }
   Environment environment = current_environment();
   for (const char* name : {"CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS"}) {
     if (!environment[name].empty()) {

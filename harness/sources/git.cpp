@@ -9,6 +9,8 @@ Command git_command(const fs::path& folder, const Strings& arguments) {
   for (const char* variable : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) {
     git.environment.erase(variable);
   }
+  // In a partial clone, git would otherwise download what it lacks into the user's repository.
+  git.environment["GIT_NO_LAZY_FETCH"] = "1";
   return git;
 }
 

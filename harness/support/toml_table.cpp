@@ -2,6 +2,8 @@
 
 #include <toml++/toml.h>
 
+#include <sstream>
+
 #include "harness/support/error.h"
 
 namespace archmatrix {
@@ -22,10 +24,16 @@ struct TomlTable::State {
   }
 };
 
-TomlTable TomlTable::parse(const fs::path& file) {
-  constexpr uintmax_t kSizeLimit = 1 << 20;
-  if (fs::is_regular_file(file) && fs::file_size(file) > kSizeLimit) {
-    throw Error("{} is larger than the limit of 1 MiB", file.string());
+std::string toml_string(const std::string& text) {
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value(valid_utf8(text)),
+                                 toml::format_flags::allow_unicode_strings);
+  return quoted.str();
+}
+
+TomlTable TomlTable::parse(const fs::path& file, uintmax_t size_limit) {
+  if (fs::is_regular_file(file) && fs::file_size(file) > size_limit) {
+    throw Error("{} is larger than the limit of {} MiB", file.string(), size_limit >> 20);
   }
   const std::string text = read_file(file);
   if (text.find('\0') != std::string::npos) {

@@ -11,9 +11,12 @@
 
 namespace archmatrix {
 
+// The text as a TOML string, in quotes.
+std::string toml_string(const std::string& text);
+
 class TomlTable {
  public:
-  static TomlTable parse(const fs::path& file);
+  static TomlTable parse(const fs::path& file, uintmax_t size_limit = 1 << 20);
 
   // Each leaves `value` alone, and gives false, if the key is absent.
   bool read(const std::string& key, std::string& value);

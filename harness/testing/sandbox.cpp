@@ -1,5 +1,6 @@
 #include "harness/testing/sandbox.h"
 
+#include "harness/matrix/case_rows.h"
 #include "harness/support/error.h"
 
 namespace archmatrix {
@@ -121,6 +122,7 @@ Invocation Sandbox::with_report(const std::string& subcommand, const Strings& ar
     throw Error("`archmatrix {}` wrote no report:\n{}", shell_line(all), invocation.output);
   }
   invocation.matrix = read_matrix(reports / "matrix.json");
+  add_case_rows(invocation.matrix);
   return invocation;
 }
 

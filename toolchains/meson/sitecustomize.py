@@ -39,6 +39,7 @@ def describe(harness: Any, test: Any) -> dict[str, object]:
         "command": [as_text(word) for word in test.fname + test.cmd_args],
         "timeout": max(test.timeout or 0, 0) * max(multiplier, 0),
         "is_parallel": test.is_parallel,
+        "is_tap": str(test.protocol) == "tap",
     }
 
 

@@ -1,0 +1,105 @@
+// Catch2's console reporter, versions 2 and 3. It names only the cases that have something to say.
+#include <utility>
+
+#include "harness/cases/report.h"
+
+namespace archmatrix {
+namespace {
+
+Strings catch2_names(const Strings& lines) {
+  Strings names;
+  for (const std::string& line : lines) {
+    if (!line.empty()) {
+      names.push_back(line.starts_with("\"#") ? line.substr(1, line.size() - 2) : line);
+    }
+  }
+  return names;
+}
+
+const Lister kCatch2Lister{"--list-reporters",
+                           {{"--list-test-names-only"}, {"--list-tests", "--verbosity", "quiet"}},
+                           catch2_names};
+
+bool is_rule_of(const std::string& line, char letter) {
+  constexpr size_t kShortestRule = 40;
+  return line.size() >= kShortestRule && line.find_first_not_of(letter) == line.npos;
+}
+
+// Between two rules stand the case's name, wrapped, and then its sections, indented.
+std::optional<std::string> name_in_header(const Strings& lines, size_t rule) {
+  constexpr size_t kTallestHeader = 40;
+  size_t end = rule + 1;
+  while (end < lines.size() && end < rule + kTallestHeader && !is_rule_of(lines[end], '-')) {
+    ++end;
+  }
+  // Its place and a dotted rule follow.
+  const auto has_dots = [&](size_t at) { return at < lines.size() && is_rule_of(lines[at], '.'); };
+  if (end == rule + 1 || !(has_dots(end + 2) || has_dots(end + 3)) ||
+      !is_rule_of(lines[end], '-')) {
+    return std::nullopt;
+  }
+  std::string name = lines[rule + 1];
+  const size_t colon = name.find(": ");
+  const size_t hanging_indent = colon == name.npos ? 0 : colon + 2;
+  for (size_t at = rule + 2; at < end; ++at) {
+    const size_t indent = lines[at].find_first_not_of(' ');
+    if (indent != 0 && indent != hanging_indent) {
+      break;
+    }
+    name += " " + trim(lines[at]);
+  }
+  return name;
+}
+
+void take_catch2_totals(const std::string& line, CaseReport& report) {
+  const bool all_passed = line.starts_with("All tests passed");
+  report.ran = all_passed ? number_before(line, " test case")
+                          : leading_number(line.substr(line.find(':') + 1)).value_or(0);
+  const size_t allowed = number_before(line, " failed as expected");
+  const size_t failed = number_before(replace_all(line, " failed as expected", ""), " failed");
+  size_t named = 0;
+  for (CaseResult& one : report.cases) {
+    named += is_failure(one.status) ? 1 : 0;
+    if (failed == 0 && is_failure(one.status)) {
+      one.status = Status::kExpectedFailure;
+    }
+  }
+  if (named != failed + allowed) {
+    report.flaw = "its totals do not match the failures that it names";
+  }
+}
+
+}  // namespace
+
+CaseReports read_catch2(const Output& output) {
+  const Strings& lines = output.lines;
+  CaseReports reports;
+  CaseReport report{.lister = &kCatch2Lister};
+  for (size_t at = 0; at < lines.size(); ++at) {
+    const std::string& line = lines[at];
+    CaseResult* current = report.cases.empty() ? nullptr : &report.cases.back();
+    if (const auto name = is_rule_of(line, '-') ? name_in_header(lines, at) : std::nullopt) {
+      if (current == nullptr || current->name != *name) {
+        report.cases.push_back({*name, Status::kPass});
+      }
+    } else if (at > 0 && is_rule_of(lines[at - 1], '=') &&
+               (line.starts_with("All tests passed (") || line.starts_with("test cases: "))) {
+      take_catch2_totals(line, report);
+      reports.push_back(std::exchange(report, {.lister = &kCatch2Lister}));
+    } else if (current != nullptr && line == "due to a fatal error condition:") {
+      current->status = Status::kCrash;
+      report.is_cut_short = true;
+    } else if (current != nullptr && !is_failure(current->status) &&
+               (line.ends_with(": FAILED:") || line.ends_with(": SKIPPED:"))) {
+      current->status = line.ends_with(": FAILED:") ? Status::kFail : Status::kSkip;
+      current->reason = lines_from(lines, at);
+    }
+  }
+  if (!report.cases.empty()) {
+    report.is_cut_short = true;
+    reports.push_back(std::move(report));
+  }
+  return reports;
+}
+
+}  // namespace archmatrix

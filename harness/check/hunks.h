@@ -1,0 +1,52 @@
+// A change cut into hunks, so that any choice of them can be applied to the base.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "harness/support/files.h"
+#include "harness/support/text.h"
+
+namespace archmatrix {
+
+struct Hunk {
+  std::string file;  // from the top of the repository
+  // Lines count from 0. A file that is added, removed, linked or binary is one hunk, with none.
+  size_t old_start = 0;
+  size_t old_count = 0;
+  size_t new_start = 0;
+  size_t new_count = 0;
+
+  bool is_whole_file() const { return old_count + new_count == 0; }
+};
+
+// Places in a list of hunks.
+using HunkSet = std::set<size_t>;
+
+class Hunks {
+ public:
+  // `base` is a checkout of the commit, and `changed` is a work tree that has that commit.
+  Hunks(const fs::path& base, const std::string& commit, const fs::path& changed);
+
+  const std::vector<Hunk>& all() const { return hunks_; }
+  // To a fresh checkout of the commit.
+  void apply(const HunkSet& chosen, const fs::path& folder) const;
+  // The line of the changed file, from 1, at which the hunk's code begins.
+  size_t line_of(size_t index) const;
+  // Its first lines, as in a patch.
+  std::string text_of(size_t index) const;
+
+ private:
+  struct Versions {
+    Strings before;
+    Strings after;
+  };
+
+  void add_file(const fs::path& base, const std::string& file);
+
+  fs::path changed_;
+  std::vector<Hunk> hunks_;
+  std::map<std::string, Versions> texts_;
+};
+
+}  // namespace archmatrix

@@ -1,0 +1,40 @@
+// A failure's identity is a set of marks, such as "case load" or "assertion size == 4". No mark
+// holds an address, a time or a line number. A failure is new if it has a mark that the old one
+// lacks.
+#pragma once
+
+#include "harness/matrix/matrix.h"
+
+namespace archmatrix {
+
+// How each kind of mark begins.
+namespace mark {
+constexpr const char* kCase = "case ";
+constexpr const char* kAssertion = "assertion ";
+constexpr const char* kCrash = "crash ";
+constexpr const char* kBuild = "build ";
+constexpr const char* kMessage = "message ";
+constexpr const char* kEnding = "result ";
+// Inside a mark: the line before its own, where the file has its own line twice.
+constexpr const char* kAfter = " ⟨after⟩ ";
+// A whole mark: messages and exit statuses differ between runs, and so tell nothing.
+constexpr const char* kVaries = "its messages vary";
+}  // namespace mark
+
+// The label of the detail that lists a failure's new marks.
+constexpr const char* kNewMarksDetail = "new";
+// And of the one that lists what a baseline has, and the test no longer shows.
+constexpr const char* kMendedDetail = "mended";
+
+// With "#" for each address, duration and temporary file.
+std::string steady_name(std::string_view text);
+// With "#" for dates and other numbers too, unless a number follows a word such as "test".
+std::string steady_message(std::string_view text);
+
+// The marks of `now` that `before` does not account for.
+Strings new_marks(const Strings& before, const Result& now);
+Detail describe_new_marks(const Strings& marks);
+// Adds the marks of another run of the same code.
+void widen_identity(Strings& identity, const Strings& other_run);
+
+}  // namespace archmatrix

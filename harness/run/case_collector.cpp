@@ -1,0 +1,112 @@
+#include "harness/run/case_collector.h"
+
+#include "harness/support/error.h"
+#include "harness/support/interrupt.h"
+
+namespace archmatrix {
+namespace {
+
+std::vector<fs::path> own_programs(const Journal& journal) {
+  std::vector<fs::path> programs;
+  for (const StartedCode& start : journal.starts) {
+    const bool is_systems = is_inside(start.file, "/usr") || is_inside(start.file, "/bin");
+    if (!is_systems && std::find(programs.begin(), programs.end(), start.file) == programs.end()) {
+      programs.push_back(start.file);
+    }
+  }
+  return programs;
+}
+
+// The program that made each of a framework's reports; none unless they pair off.
+std::vector<fs::path> programs_of(const Lister& lister, size_t reports,
+                                  std::vector<fs::path> programs) {
+  if (programs.size() > 1) {
+    std::erase_if(programs, [&](const fs::path& program) {
+      return !mentions(read_file_or_empty(program), lister.signature);
+    });
+  }
+  return programs.size() == reports ? programs : std::vector<fs::path>();
+}
+
+bool runs_directly(const TestCase& test, const fs::path& folder, const fs::path& program) {
+  std::error_code absent;
+  return !test.command.empty() && fs::equivalent(folder / test.command[0], program, absent);
+}
+
+}  // namespace
+
+void CaseCollector::read(FinishedTest& finished, const std::string& output) {
+  const RunRecord& run = finished.evidence.run;
+  Result& result = finished.result;
+  const TestCase& test = plan_.build.tests[finished.index];
+  CaseReports reports;
+  for (const std::string& xml : finished.evidence.junit_reports) {
+    reports.push_back(read_junit(xml));
+  }
+  if (reports.empty()) {
+    // make and the drivers turn a crash into a plain failure.
+    const bool hides_crash =
+        result.status == Status::kFail && run.journal.last_crashed() != nullptr;
+    reports =
+        read_reports(output, hides_crash ? Status::kCrash : result.status, !run.process.truncated);
+  }
+  // Discovery makes each case a test of its own, with its name as an argument.
+  const bool is_one_case = reports.size() == 1 && reports[0].lister != nullptr &&
+                           reports[0].ran == 1 && reports[0].planned.value_or(1) == 1 &&
+                           test.command.size() > 1 && !test.read_verdict;
+  if (is_one_case && !fails_run(result.status)) {
+    return;
+  }
+  set_cases(result, reports);
+  if (std::any_of(reports.begin(), reports.end(), wants_listing)) {
+    unfinished_.push_back({finished.index, std::move(reports), own_programs(run.journal),
+                           finished.folder, std::move(finished.environment)});
+  }
+}
+
+void CaseCollector::list(const Unfinished& test, const fs::path& program, CaseReport& report,
+                         Executor& executor) const {
+  // A program that ignores its arguments runs its tests again.
+  constexpr Seconds kLongestListing{10};
+  TestCommand command = plan_.command_for(test.index, test.folder, test.environment);
+  command.timeout = std::min(command.timeout, kLongestListing);
+  command.is_explained = false;
+  command.may_watch = false;
+  const Strings arguments =
+      runs_directly(command.test, test.folder, program) ? command.arguments : Strings{program};
+  for (const Strings& options : report.lister->options) {
+    command.arguments = arguments;
+    append(command.arguments, options);
+    if (add_listing(report, executor.run(command).process.output)) {
+      return;
+    }
+  }
+}
+
+void CaseCollector::complete(Executor& executor, Scheduler& scheduler, JudgedTests& rows) {
+  for (Unfinished& test : unfinished_) {
+    std::map<const Lister*, std::vector<CaseReport*>> by_framework;
+    for (CaseReport& report : test.reports) {
+      by_framework[report.lister].push_back(&report);
+    }
+    by_framework.erase(nullptr);
+    try {
+      const Scheduler::Grant turn = scheduler.acquire(plan_.tests[test.index].demand);
+      for (const auto& [lister, reports] : by_framework) {
+        const std::vector<fs::path> programs = programs_of(*lister, reports.size(), test.programs);
+        for (size_t at = 0; at < programs.size(); ++at) {
+          if (wants_listing(*reports[at])) {
+            list(test, programs[at], *reports[at], executor);
+          }
+        }
+      }
+    } catch (const Error&) {
+      // The cases that the output names stand, with a note.
+    } catch (const Interrupted&) {
+      return;
+    }
+    set_cases(rows.at(test.index).result, test.reports);
+  }
+}
+
+}  // namespace archmatrix

@@ -1,0 +1,35 @@
+// Finds the cases inside the tests of one round. Where a framework leaves some unnamed, its program
+// is asked for a list, but only after the last test, so that asking can disturb none.
+#pragma once
+
+#include "harness/cases/cases.h"
+#include "harness/run/dispatcher.h"
+
+namespace archmatrix {
+
+class CaseCollector {
+ public:
+  explicit CaseCollector(const Plan& plan) : plan_(plan) {}
+
+  // Gives the result the cases that its output or its JUnit files name.
+  void read(FinishedTest& finished, const std::string& output);
+  // Adds the other cases to the rows.
+  void complete(Executor& executor, Scheduler& scheduler, JudgedTests& rows);
+
+ private:
+  struct Unfinished {
+    size_t index;
+    CaseReports reports;
+    std::vector<fs::path> programs;  // the target's, in the order of their first start
+    fs::path folder;
+    Environment environment;
+  };
+
+  void list(const Unfinished& test, const fs::path& program, CaseReport& report,
+            Executor& executor) const;
+
+  const Plan& plan_;
+  std::vector<Unfinished> unfinished_;
+};
+
+}  // namespace archmatrix
