@@ -12,11 +12,28 @@ function figure(value) {
 }
 
 /**
+ * What a benchmark's cell shows.
+ * @param {string} test
+ * @param {string} target
+ * @returns {[label: string, text: string][]}
+ */
+function measurementsOf(test, target) {
+  const own = report.head.benchmarks?.find((one) => one.name === test && one.target === target);
+  if (!own) {
+    return [];
+  }
+  const time = `${duration(own.nanoseconds)} for one iteration, over ${count(own.iterations, "iteration")}`;
+  const counters = Object.entries(own.counters).map(([name, value]) => `${name}: ${figure(value)}`);
+  return [["measured", [time, ...counters].join("\n")]];
+}
+
+/**
  * @param {string} title
+ * @param {string} unit
  * @param {[name: string, value: number][]} values
  * @param {(value: number) => string} spell
  */
-function barChart(title, values, spell) {
+function barChart(title, unit, values, spell) {
   const sorted = [...values].sort(([, left], [, right]) => left - right);
   const lowest = sorted[0][1];
   const highest = sorted[sorted.length - 1][1];
@@ -30,7 +47,7 @@ function barChart(title, values, spell) {
     return [element("span", {}, name), bar, element("span", {}, spell(value))];
   });
   const bars = element("div", { class: "bars" }, ...rows);
-  const scale = isLogarithmic && element("span", { class: "quiet" }, " (log scale)");
+  const scale = element("span", { class: "quiet" }, ` (${unit}${isLogarithmic ? ", log scale" : ""})`);
   return element("figure", { class: "card" }, element("h3", {}, title, scale), bars);
 }
 
@@ -50,7 +67,7 @@ function charts(benchmarks, counter) {
     }
   }
   return paged(element("div", { class: "cards" }), [...groups], ([title, values]) =>
-    barChart(title, values, counter ? figure : duration),
+    barChart(title, counter || "time for one iteration", values, counter ? figure : duration),
   );
 }
 

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { pathToFileURL } from "node:url";
 
-const kKeyCodes = { Tab: 9, Enter: 13, Escape: 27, End: 35, ArrowRight: 39, ArrowDown: 40 };
+const kKeyCodes = { Tab: 9, Enter: 13, Escape: 27, End: 35, ArrowLeft: 37, ArrowRight: 39, ArrowDown: 40 };
 
 export class Browser {
   /** Errors, refusals of the security policy, and requests for anything but the page. */
@@ -55,7 +55,7 @@ export class Browser {
     return result;
   }
 
-  async open(file, scheme = "light") {
+  async open(file, hash = "", scheme = "light") {
     if (!this.#session) {
       const { targetId } = await this.call("Target.createTarget", { url: "about:blank" });
       const attached = await this.call("Target.attachToTarget", { targetId, flatten: true });
@@ -67,9 +67,12 @@ export class Browser {
     }
     const features = [{ name: "prefers-color-scheme", value: scheme }];
     await this.call("Emulation.setEmulatedMedia", { features });
-    const loaded = this.#next("Page.loadEventFired");
-    await this.call("Page.navigate", { url: pathToFileURL(file).href });
-    await loaded;
+    // A change of the hash alone would not load the page.
+    for (const url of ["about:blank", pathToFileURL(file).href + hash]) {
+      const loaded = this.#next("Page.loadEventFired");
+      await this.call("Page.navigate", { url });
+      await loaded;
+    }
   }
 
   async evaluate(expression) {

@@ -3,9 +3,14 @@
 const panel = /** @type {HTMLDialogElement} */ (byId("cell"));
 panel.addEventListener("click", (event) => {
   if (event.target === panel && event.offsetX < 0) {
-    panel.close();
+    closeCell();
   }
 });
+panel.addEventListener("cancel", closeCell);
+
+function closeCell() {
+  goTo({ test: "", on: "" });
+}
 
 /** @param {string} command */
 function copyable(command) {
@@ -52,7 +57,7 @@ function drawLine([label, text]) {
  * @param {Child[]} content
  */
 function showPanel(title, ...content) {
-  const close = button({ class: "action" }, () => panel.close(), "Close");
+  const close = button({ class: "action" }, closeCell, "Close");
   const heading = element("h2", { id: "cell-title" }, title);
   const top = element("div", { class: "split" }, heading, close);
   panel.replaceChildren(element("div", { class: "stack" }, top, ...content));
@@ -85,10 +90,22 @@ function targetSwitches(test, shown) {
  * @param {number} column
  */
 function openCell(test, column) {
+  goTo({ test: test.name, on: targets[column].name });
+}
+
+function showAddressedCell() {
+  const [testName, targetName] = [addressed("test"), addressed("on")];
+  const test = report.tests.find(({ name }) => name === testName);
+  const column = targets.findIndex(({ name }) => name === targetName);
+  if (!test || column < 0) {
+    panel.close();
+    return;
+  }
   const target = targets[column];
-  const lines = linesOf(test, column);
+  const lines = [...measurementsOf(test.name, target.name), ...linesOf(test, column)];
   const log = lines.find(([label]) => label === "")?.[1];
-  const facts = [changeOf(test, column), `${test.cells[column][0] / 1000} s`, ...target.labels];
+  const time = !test.isCase && `${test.cells[column][0] / 1000} s`;
+  const facts = [changeOf(test, column), time, ...target.labels];
   const switches = targetSwitches(test, column);
   showPanel(
     `${test.name} ${statusOf(test, column).verb} on ${target.name}`,

@@ -78,7 +78,8 @@ function showSection(id, ...content) {
   const title = section.firstElementChild?.textContent ?? id;
   section.append(...content);
   section.hidden = false;
-  document.querySelector("nav")?.append(element("a", { href: `#${id}` }, title));
+  // A link would replace the filters in the address.
+  document.querySelector("nav")?.append(button({ class: "link" }, () => section.scrollIntoView(), title));
 }
 
 const kNumbers = new Intl.NumberFormat("en");

@@ -13,7 +13,7 @@ function(policy_hash text result)
 endfunction()
 
 set(script "\"use strict\";\n")
-foreach(part dom report cell filters grid history benchmarks main)
+foreach(part dom report address cell filters grid history benchmarks main)
   file(READ "${CMAKE_CURRENT_LIST_DIR}/${part}.js" text)
   string(APPEND script "${text}")
 endforeach()

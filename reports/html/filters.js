@@ -6,6 +6,14 @@
 const textFilter = /** @type {HTMLInputElement} */ (byId("text"));
 const statusFilter = /** @type {HTMLSelectElement} */ (byId("status"));
 const traitFilter = /** @type {HTMLSelectElement} */ (byId("trait"));
+const targetFilter = /** @type {HTMLSelectElement} */ (byId("target"));
+/** @type {[Key, HTMLInputElement | HTMLSelectElement][]} */
+const kFilters = [
+  ["text", textFilter],
+  ["status", statusFilter],
+  ["trait", traitFilter],
+  ["target", targetFilter],
+];
 
 /** @type {Map<Test, string>} */
 const searchTexts = new Map();
@@ -17,8 +25,12 @@ function searchText(test) {
     const parts = new Set([test.name, ...test.labels]);
     for (let column = 0; column < targets.length; ++column) {
       const lines = statusOf(test, column).name === "pass" ? [] : linesOf(test, column);
-      lines.filter(([label]) => label === "cause" || label === "result")
-        .forEach(([, line]) => parts.add(line));
+      for (const [label, line] of lines) {
+        // A cause's evidence also names the causes that were ruled out.
+        if (label === "cause" || label === "result") {
+          parts.add(label === "cause" ? kindOf(line) : line);
+        }
+      }
     }
     text = [...parts].join("\n").toLowerCase();
     searchTexts.set(test, text);
@@ -56,7 +68,9 @@ function filteredView() {
   const words = textFilter.value.toLowerCase().split(" ").filter(Boolean);
   const wanted = statusFilter.value;
   const columns = [...targets.keys()].filter(
-    (column) => !traitFilter.value || targets[column].labels.includes(traitFilter.value),
+    (column) =>
+      (!traitFilter.value || targets[column].labels.includes(traitFilter.value)) &&
+      (!targetFilter.value || targets[column].name === targetFilter.value),
   );
   /** @param {Test} test */
   const fails = (test) => columns.some((column) => statusOf(test, column).fails);
@@ -66,7 +80,10 @@ function filteredView() {
       ? fails(test)
       : columns.some((at) => statusOf(test, at).name === wanted || changeOf(test, at) === wanted);
   const tests = report.tests.filter(
-    (test) => (!wanted || isWanted(test)) && words.every((word) => searchText(test).includes(word)),
+    (test) =>
+      columns.length > 0 &&
+      (!wanted || isWanted(test)) &&
+      words.every((word) => searchText(test).includes(word)),
   );
   /** @type {Map<string, Test[]>} */
   const members = new Map();
@@ -92,7 +109,24 @@ function setUpFilters(statuses, onChange) {
   const options = (names) => [new Option("any", ""), ...names.map((name) => new Option(name, name))];
   statusFilter.append(...options(["failing", ...statuses, ...changes]));
   traitFilter.append(...options(traits));
-  byId("filters").addEventListener("input", onChange);
+  targetFilter.append(...options(targets.map(({ name }) => name)));
+  for (const [key, control] of kFilters) {
+    const isTyping = () => key === "text" && addressed(key) !== "" && control.value !== "";
+    control.addEventListener("input", () => goTo({ [key]: control.value }, isTyping()));
+  }
+  /** @type {string | undefined} */
+  let drawn;
+  followAddress(() => {
+    const values = JSON.stringify(kFilters.map(([key]) => addressed(key)));
+    // Opening a cell must leave the grid, and the focus in it, as they are.
+    if (values !== drawn) {
+      drawn = values;
+      for (const [key, control] of kFilters.filter(([own, { value }]) => value !== addressed(own))) {
+        control.value = addressed(key);
+      }
+      onChange();
+    }
+  });
   document.addEventListener("keydown", (event) => {
     if (event.key === "/" && event.target !== textFilter && !panel.open) {
       event.preventDefault();

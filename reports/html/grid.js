@@ -7,22 +7,30 @@ const kMostWideColumns = 9;
 const grid = /** @type {HTMLTableElement} */ (byId("grid"));
 
 /**
+ * A tick stands alone only if every test passed.
  * @param {number[]} tally
- * @returns {{tone: string, mark: string, word: string, words: string}}
  */
 function summaryOf(tally) {
-  const present = report.statuses.filter((_, code) => tally[code] > 0);
-  const worst = present[present.length - 1];
-  const { symbol, tone } = looksOf(worst);
+  const present = report.statuses.filter((_, code) => tally[code] > 0).reverse();
   /** @param {Status} status */
   const cellsOf = (status) => tally[report.statuses.indexOf(status)];
   const failing = present.filter(({ fails }) => fails);
   const red = failing.reduce((sum, status) => sum + cellsOf(status), 0);
-  const cells = worst.name === "xfail" ? cellsOf(worst) : red;
+  const others = present.filter(({ fails, name }) => !fails && name !== "pass");
+  const parts = others.map((status) => ({ status, cells: cellsOf(status), word: status.name }));
+  if (red > 0) {
+    parts.unshift({ status: present[0], cells: red, word: failing.length > 1 ? "failing" : present[0].name });
+  }
+  const passed = present.find(({ name }) => name === "pass");
+  const marks = parts.map(({ status, cells, word }) =>
+    element("span", { class: `part ${looksOf(status).tone}` }, `${looksOf(status).symbol} ${count(cells)}`, spelt(word)),
+  );
+  if (passed && red === 0) {
+    marks.unshift(element("span", { class: "part" }, parts.length > 0 ? `✓ ${count(cellsOf(passed))}` : "✓"));
+  }
   return {
-    tone,
-    mark: cells > 0 ? `${symbol} ${count(cells)}` : symbol,
-    word: cells === 0 ? "" : failing.length > 1 ? "failing" : worst.name,
+    tone: looksOf(present[0]).tone,
+    marks,
     words: present.map((status) => `${cellsOf(status)} ${status.name}`).join(", "),
   };
 }
@@ -92,30 +100,43 @@ function pageOfRows(items, draw, kind, width) {
  * @param {boolean} isOpen
  */
 function suiteRows(suite, columns, isOpen) {
-  const testRows = () =>
-    pageOfRows(suite.tests, (test) => [testRow(test, columns, "test")], "test", columns.length);
+  /** @param {Test[]} tests */
+  const testRows = (tests) =>
+    pageOfRows(tests, (test) => [testRow(test, columns, "test")], "test", columns.length);
   const size = element("span", { class: "quiet" }, count(suite.tests.length));
   const attributes = { tabindex: "-1", "aria-expanded": String(isOpen) };
-  const name = button(attributes, toggle, suite.name, size);
+  const name = button(attributes, () => show(isOpen ? [] : suite.tests), suite.name, size);
   const cells = suite.tallies.map((tally, index) => {
-    const { tone, mark, word, words } = summaryOf(tally);
+    const { tone, marks, words } = summaryOf(tally);
     const label = `${suite.name} on ${targets[columns[index]].name}: ${words}`;
     const described = { tabindex: "-1", title: words, "aria-label": label };
-    return element("td", { class: tone }, button(described, toggle, mark, spelt(word)));
+    return element("td", { class: tone }, button(described, () => leadTo(index), ...marks));
   });
   const row = element("tr", { class: "suite" }, element("th", { scope: "row" }, name), ...cells);
-  function toggle() {
-    isOpen = !isOpen;
+  /** @param {Test[]} tests */
+  function show(tests) {
+    isOpen = tests.length > 0;
     name.setAttribute("aria-expanded", String(isOpen));
     while (row.nextElementSibling?.matches(".test")) {
       row.nextElementSibling.remove();
     }
-    row.after(...(isOpen ? testRows() : []));
+    row.after(...testRows(tests));
     if (!grid.querySelector("[tabindex='0']")) {
       name.tabIndex = 0;
     }
   }
-  return [row, ...(isOpen ? testRows() : [])];
+  /**
+   * Puts first the tests that a summary counts apart from the passes, and goes to them.
+   * @param {number} index
+   */
+  function leadTo(index) {
+    /** @param {Test} test */
+    const weight = (test) =>
+      statusOf(test, columns[index]).name === "pass" ? -1 : codeAt(test.statuses, columns[index]);
+    show([...suite.tests].sort((one, other) => weight(other) - weight(one)));
+    row.nextElementSibling?.querySelectorAll("button")[index + 1].focus();
+  }
+  return [row, ...testRows(isOpen ? suite.tests : [])];
 }
 
 function drawGrid() {
@@ -146,9 +167,26 @@ function drawGrid() {
   byId("matches").textContent = `${count(tests)} of ${count(report.tests.length, "test")}`;
 }
 
+/**
+ * The names and the headings stay in place as the grid scrolls, and would cover the cell.
+ * @param {HTMLElement} cell
+ */
+function bringIntoView(cell) {
+  const corner = grid.rows[0].cells[0];
+  const { style } = /** @type {HTMLElement} */ (grid.parentElement);
+  style.scrollPaddingTop = `${corner.offsetHeight}px`;
+  style.scrollPaddingLeft = cell.closest("td") ? `${corner.offsetWidth}px` : "0";
+  cell.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
 grid.addEventListener("focusin", (event) => {
   grid.querySelector("[tabindex='0']")?.setAttribute("tabindex", "-1");
-  /** @type {HTMLElement} */ (event.target).tabIndex = 0;
+  const focused = /** @type {HTMLElement} */ (event.target);
+  focused.tabIndex = 0;
+  // Under a pointer, the cell must stay where it is until the click ends.
+  if (!focused.matches(":active")) {
+    bringIntoView(focused);
+  }
 });
 
 grid.addEventListener("keydown", (event) => {

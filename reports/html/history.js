@@ -50,7 +50,7 @@ function trendCard(name, runs) {
   return element(
     "div",
     { class: "card" },
-    element("h3", {}, name),
+    element("h3", {}, name, element("span", { class: "quiet" }, " (failing tests)")),
     element("div", { class: "columns", role: "img", "aria-label": words.join(", ") }, ...columns),
     element("p", { class: "quiet" }, words.slice(-5).join(" → ")),
   );

@@ -11,7 +11,9 @@ function setUpTheme() {
 
 function showRun() {
   const { commit, time, selection } = report.head;
-  const size = `${count(report.tests.length, "test")} × ${count(targets.length, "target")}`;
+  const cases = report.tests.filter(({ isCase }) => isCase).length;
+  const tests = count(report.tests.length - cases, "test");
+  const size = `${cases > 0 ? `${tests} and ${count(cases, "case")}` : tests} × ${count(targets.length, "target")}`;
   const when = time?.replace(/T(\d\d:\d\d).*Z/, " $1 UTC");
   const parts = [size, selection, commit && `commit ${commit.slice(0, 10)}`, when];
   byId("run").textContent = parts.filter(Boolean).join(" · ");
@@ -30,18 +32,27 @@ function showMatrix() {
   const chips = totals.map(({ status, cells }) => {
     const { symbol, tone } = looksOf(status);
     const narrow = () => {
-      statusFilter.value = statusFilter.value === status.name ? "" : status.name;
-      drawGrid();
+      goTo({ status: addressed("status") === status.name ? "" : status.name });
       byId("filters").scrollIntoView({ block: "nearest" });
     };
-    return button({ class: `chip ${tone}` }, narrow, `${symbol} ${count(cells)} ${status.name}`);
+    return button({ class: `chip ${tone}`, title: status.meaning }, narrow, `${symbol} ${count(cells)} ${status.name}`);
   });
   byId("verdict").append(...report.warnings.map((text) => element("p", {}, `⚠ ${text}`)), ...chips);
   if (totals.length > 0) {
     setUpFilters(totals.map(({ status }) => status.name), drawGrid);
-    drawGrid();
-    showSection("matrix");
+    showSection("matrix", legend());
   }
+}
+
+function legend() {
+  /** @type {[string, Child][]} */
+  const meanings = report.statuses.map((status) => [`${looksOf(status).symbol} ${status.name}`, status.meaning]);
+  return element("details", { id: "legend" }, element("summary", {}, "What the statuses mean"), definitions(meanings));
+}
+
+function showNotes() {
+  const notes = report.notes.filter((note) => !report.warnings.includes(note));
+  byId("notes").append(...notes.map((note) => element("li", {}, note)));
 }
 
 function showProblems() {
@@ -53,6 +64,9 @@ function showProblems() {
       element("h3", {}, cellLink(headline, test, target)),
       element("p", { class: "quiet" }, cause),
     );
+  if (report.problems.length > 1) {
+    showSection("causes", paged(element("ul", { class: "stack" }), report.causes, draw));
+  }
   if (report.problems.length > 0) {
     showSection("problems", paged(element("ul", { class: "stack" }), report.problems, draw));
   }
@@ -92,9 +106,11 @@ function showTargets() {
 
 setUpTheme();
 showRun();
+showNotes();
 showHistory();
 showMatrix();
 showProblems();
 showTrend();
 showBenchmarks();
 showTargets();
+followAddress(showAddressedCell);

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { Browser } from "./browser.mjs";
+import { Firefox } from "./firefox.mjs";
 
 const folder = mkdtempSync(join(tmpdir(), "archmatrix-page-"));
 const browser = new Browser(join(folder, "profile"));
@@ -52,10 +53,93 @@ const choose = (selector, value) =>
     select.dispatchEvent(new Event("input", { bubbles: true }));
   }`);
 
+/** For both browsers. */
+async function useTheAddress(driver) {
+  const page = render({ tests: kTests });
+  const back = () =>
+    driver.evaluate(`new Promise((resolve) => {
+      addEventListener("popstate", () => setTimeout(resolve), { once: true });
+      history.back();
+    })`);
+  const title = async () => (await driver.texts("dialog[open] h2")).join();
+  await driver.open(page);
+  await driver.press("/", ..."grows", "Tab", "Tab", "Tab", "Tab", "ArrowDown", "End", "Enter");
+  const hash = await driver.evaluate("location.hash");
+  assert.equal(hash, "#text=grows&test=pool.grows&on=mips");
+  await driver.press("Escape");
+  assert.equal(await title(), "");
+  await back();
+  assert.equal(await title(), "pool.grows crashes on mips");
+  await back();
+  assert.deepEqual([await title(), await driver.texts(".test th")], ["", ["pool.grows"]]);
+  await back();
+  assert.deepEqual(await driver.texts("#matches"), ["152 of 152 tests"]);
+  await driver.open(page, hash);
+  assert.deepEqual([await title(), await driver.texts(".test th")], ["pool.grows crashes on mips", ["pool.grows"]]);
+}
+
 const scenarios = {
+  "the address holds the filters and the open cell": () => useTheAddress(browser),
+
+  async "it does in Firefox too"() {
+    const firefox = new Firefox();
+    try {
+      await firefox.start(join(folder, "firefox"));
+      await useTheAddress(firefox);
+    } finally {
+      await firefox.close();
+    }
+  },
+
+  async "a target can be chosen, and Find passes over causes that were ruled out"() {
+    const cause = { kind: "page-size", confidence: "likely", evidence: "not byte order: passes on s390x" };
+    await browser.open(render({ tests: [...kTests, row("pool.maps", { ...crash, cause })] }));
+    await choose("#text", "byte order");
+    assert.deepEqual(await browser.texts(".test th"), ["pool.grows"]);
+    await choose("#target", "mips");
+    assert.deepEqual(await browser.texts("thead th"), ["Suite", "mipsbigendian"]);
+    assert.deepEqual((await browser.texts("#causes h3")).length, 2);
+  },
+
+  async "a summary counts its known failures and leads to them, and the page has the notes"() {
+    const known = row("codec.late", { status: "xfail", reason: "a cast", log: "logs/a.log" });
+    await browser.open(render({ tests: [...kTests, known] }, { log: "" }));
+    assert.equal((await browser.texts(".suite:last-child td"))[1], "✓ 150○ 1 xfail");
+    await click(".suite:last-child td:last-child button");
+    assert.equal(await focused(), "codec.late fails as listed on mips");
+    await browser.press("Enter");
+    assert.match((await browser.texts("dialog[open]"))[0], /the log is empty/);
+    assert.match((await browser.texts("#legend"))[0], /xfailIt failed, and that failure is known/);
+    assert.match((await browser.texts("#notes"))[0], /Memory ordering was not checked/);
+  },
+
+  async "on a phone the focused cell is in view, and a long link wraps"() {
+    const targets = ["host", "ppc64", "ia64-like", "armv7", "mips", "sparc64"].map((name) => ({ name, labels: ["littleendian"] }));
+    const results = Object.fromEntries(targets.map(({ name }) => [name, crash]));
+    const page = render({ targets, tests: [{ name: "long_".repeat(14), results }] });
+    const isInView = `(() => {
+      const { left, right, top, height } = document.activeElement.getBoundingClientRect();
+      return [left + 2, right - 2].every((x) => document.activeElement.contains(document.elementFromPoint(x, top + height / 2)));
+    })()`;
+    const overflow = (selector) => browser.evaluate(`(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)(document.querySelector("${selector}"))`);
+    for (const width of [320, 390]) {
+      await browser.call("Emulation.setDeviceMetricsOverride", { width, height: 640, deviceScaleFactor: 1, mobile: false });
+      await browser.open(page);
+      await browser.press("/", "Tab", "Tab", "Tab", "Tab");
+      for (const key of [...Array(6).fill("ArrowRight"), ...Array(5).fill("ArrowLeft")]) {
+        await browser.press(key);
+        assert.ok(await browser.evaluate(isInView), `${await focused()} at ${width}`);
+      }
+      assert.equal(await overflow("html"), 0);
+      await browser.press("Enter");
+      assert.equal(await overflow("dialog[open]"), 0);
+    }
+    await browser.call("Emulation.clearDeviceMetricsOverride");
+  },
+
   async "the keyboard alone reaches a cell and comes back"() {
     await browser.open(render({ tests: kTests }));
-    await browser.press("/", "Tab", "Tab", "Tab", "Enter", "ArrowDown", "End");
+    await browser.press("/", "Tab", "Tab", "Tab", "Tab", "Enter", "ArrowDown", "End");
     assert.equal(await focused(), "pool.grows crashes on mips, byte order");
     await browser.press("Enter");
     const [story] = await browser.texts("dialog[open]");
@@ -79,7 +163,7 @@ const scenarios = {
 
   async "filters narrow by text, status and trait, and long suites come in pages"() {
     await browser.open(render({ tests: kTests }));
-    assert.deepEqual(await browser.texts(".suite td"), ["✓", "↯ 1 crash", "✓", "✓"]);
+    assert.deepEqual(await browser.texts(".suite td"), ["✓", "↯ 1 crash– 1 skip", "✓", "✓"]);
     await click(".suite:last-child button");
     await click(".test:last-child button");
     assert.equal((await browser.texts(".test th")).length, 150);
@@ -111,9 +195,9 @@ const scenarios = {
   async "light and dark follow the system and the switch"() {
     const page = render({ tests: kTests });
     const paper = () => browser.evaluate("getComputedStyle(document.body).backgroundColor");
-    await browser.open(page, "dark");
+    await browser.open(page, "", "dark");
     const dark = await paper();
-    await browser.open(page, "light");
+    await browser.open(page, "", "light");
     assert.notEqual(await paper(), dark);
     await click("#theme");
     assert.equal(await paper(), dark);
@@ -139,6 +223,14 @@ const scenarios = {
     await choose("#benchmarks label:last-child select", "calls");
     assert.deepEqual(await browser.texts(".bars span"), ["s0", "0", "s1", "1"]);
     assert.match((await browser.texts("#targets"))[0], /gcc 12.*ptrace: QEMU lacks it/);
+  },
+
+  async "a chart names its unit, and a benchmark's cell shows its measurements"() {
+    const measured = { name: "churn", target: "mips", workload: "", subject: "", nanoseconds: 1500 };
+    const benchmarks = [{ ...measured, iterations: 40, counters: { calls: 7 } }];
+    await browser.open(render({ tests: [row("churn")], benchmarks }), "#test=churn&on=mips");
+    assert.deepEqual(await browser.texts("figure h3"), ["Benchmarks (time for one iteration)"]);
+    assert.deepEqual(await browser.texts("dialog dd"), ["1.5 µs for one iteration, over 40 iterations\ncalls: 7"]);
   },
 
   async "200,000 cells make a small file and a small document"(context) {

@@ -3,12 +3,12 @@
 /**
  * @typedef {{name: string, labels: string[], description?: string, stand_in?: string,
  *   limits?: Record<string, string>, tools?: Record<string, string>}} Target
- * @typedef {{name: string, verb: string, fails: boolean}} Status
+ * @typedef {{name: string, verb: string, fails: boolean, meaning: string}} Status
  * @typedef {{test: string, targets: string[], note?: string}} HistoryEntry
  * @typedef {{kind: string, title: string, commits: string[], entries: HistoryEntry[]}} Chapter
  * @typedef {{time: string, commit: string, failing: Record<string, number>}} PastRun
  * @typedef {{name: string, target: string, workload: string, subject: string, nanoseconds: number,
- *   counters: Record<string, number>}} Benchmark
+ *   iterations: number, counters: Record<string, number>}} Benchmark
  * @typedef {{headline: string, cause: string, test: string, target: string}} Problem
  */
 
@@ -21,7 +21,7 @@
 /**
  * `statuses` and `changes` hold a letter for each target: "a" is the first of the report's list.
  * @typedef {{name: string, suite: string, labels: string[], statuses: string, changes: string,
- *   cells: Cell[]}} Test
+ *   cells: Cell[], isCase?: boolean}} Test
  */
 
 /**
@@ -42,7 +42,9 @@
  * @property {Status[]} statuses From the least to the most severe.
  * @property {string[]} changes
  * @property {string[]} warnings
+ * @property {string[]} notes With the warnings.
  * @property {string[]} excuses
+ * @property {Problem[]} causes
  * @property {Problem[]} problems
  * @property {number} problemCount With those that `problems` leaves out.
  * @property {string[]} changeSummary
