@@ -73,7 +73,8 @@ std::vector<Finding> findings(const Matrix& matrix) {
     for (const TargetColumn& target : matrix.targets) {
       const Result& result = test.results.at(target.name);
       if (fails_run(result.status) && test.parent.empty()) {
-        own.try_emplace(kind_of(result), Finding{{test.name}, {}, &result})
+        const Strings cases = failing_cases_of(matrix, test, target.name);
+        own.try_emplace(kind_of(result) + digest(cases), Finding{{test.name}, {}, &result, cases})
             .first->second.targets.push_back(target.name);
       }
     }
@@ -86,7 +87,6 @@ std::vector<Finding> findings(const Matrix& matrix) {
                "\n");
       if (const auto [place, is_new] = places.try_emplace(signature, all.size()); is_new) {
         all.push_back(finding);
-        all.back().failing_cases = failing_cases_of(matrix, test, finding.targets.front());
       } else {
         all[place->second].tests.push_back(test.name);
       }

@@ -124,16 +124,15 @@ Strings notes_of_tests(const Matrix& matrix) {
   return told;
 }
 
-// The tests that have a detail with this label, by its text or else all together.
-std::map<std::string, Strings> tests_with(const Matrix& matrix, std::string_view label,
-                                          bool by_text) {
+// "test (targets)", by the text of the detail with this label.
+std::map<std::string, Strings> tests_with(const Matrix& matrix, std::string_view label) {
   std::map<std::string, Strings> tests;
   for (const TestRow& test : matrix.tests) {
     std::map<std::string, Strings> targets;
     for (const TargetColumn& target : matrix.targets) {
       for (const Detail& detail : test.results.at(target.name).details) {
         if (detail.label == label) {
-          targets[by_text ? detail.text : ""].push_back(target.name);
+          targets[detail.text].push_back(target.name);
         }
       }
     }
@@ -147,13 +146,20 @@ std::map<std::string, Strings> tests_with(const Matrix& matrix, std::string_view
 Strings notes(const Matrix& matrix) {
   constexpr size_t kLongestList = 300;
   Strings told = notes_of_tests(matrix);
-  for (const auto& [text, tests] : tests_with(matrix, kCasesNote, true)) {
+  for (const auto& [text, tests] : tests_with(matrix, kCasesNote)) {
     told.push_back(fmt::format("{}: {}.", abridge(join(tests, "; "), kLongestList), text));
   }
-  for (const auto& [text, tests] : tests_with(matrix, kMendedDetail, false)) {
+  Strings mended;
+  for (const auto& [text, tests] : tests_with(matrix, kMendedDetail)) {
+    for (const std::string& test : tests) {
+      mended.push_back(
+          text == kWholeTest ? test : fmt::format("{} of {}", replace_all(text, "\n", ", "), test));
+    }
+  }
+  if (!mended.empty()) {
     told.push_back(fmt::format(
         "Mended since the baseline: {}. `archmatrix baseline --prune` drops what is mended.",
-        abridge(join(tests, "; "), kLongestList)));
+        abridge(join(mended, "; "), kLongestList)));
   }
   if (std::none_of(matrix.targets.begin(), matrix.targets.end(), [](const TargetColumn& target) {
         return contains(target.labels, "weakmemory");

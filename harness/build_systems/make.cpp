@@ -35,8 +35,10 @@ Build build_with_make(const Workspace& workspace) {
   append(make, variables);
   const ProcessResult ran = workspace.step(workspace.command(make, workspace.source));
   // Where the default goal runs the tests too, their failure is not the build's.
-  const bool tests_failed = !shows_compile_error(ran.output) &&
-                            Pattern(R"(\*\*\* \[.*(check|test)s?\] )").found_in(ran.output);
+  const bool tests_failed =
+      !shows_compile_error(ran.output) &&
+      Pattern(R"(\*\*\* \[.*(check|test)s?\] |Target '(check|test)s?' not remade)")
+          .found_in(ran.output);
   if (!tests_failed) {
     built.failure = failure_of(ran);
   }

@@ -104,7 +104,10 @@ class BracketedReader {
       // The closing list names the failures again.
       return;
     }
-    result->status = status;
+    // cmocka catches the signal, and goes on.
+    const bool has_crashed =
+        first_complaint_ && mentions(output_.lines[*first_complaint_], "failed with exception");
+    result->status = has_crashed ? Status::kCrash : status;
     result->reason = status != Status::kPass && first_complaint_
                          ? lines_from(output_.lines, *first_complaint_)
                          : "";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "harness/matrix/case_rows.h"
+#include "harness/matrix/identity.h"
 
 namespace archmatrix {
 namespace {
@@ -113,6 +114,9 @@ void set_cases(Result& result, const CaseReports& reports) {
   bool has_unnamed = false;
   for (const CaseReport& report : reports) {
     std::for_each(report.cases.begin(), report.cases.end(), add);
+    if (report.is_cut_short && is_failure(result.status)) {
+      add_once(result.identity, mark::kEndsEarly);
+    }
     const size_t planned = report.planned.value_or(0);
     for (size_t number = report.ran + 1; number <= planned; ++number) {
       add({fmt::format("{} of {}", number, planned), Status::kNotRun, kNeverReported});

@@ -17,7 +17,7 @@ bool wants_listing(const CaseReport& report);
 bool add_listing(CaseReport& report, std::string_view listing);
 
 // Fills in the result's cases, and a note if they are not all known. After a flawed report it has
-// none.
+// none. A failure that stops short of the last case gets that mark.
 void set_cases(Result& result, const CaseReports& reports);
 
 }  // namespace archmatrix

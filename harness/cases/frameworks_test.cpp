@@ -53,6 +53,46 @@ INSTANTIATE_TEST_SUITE_P(Quick, Frameworks,
 INSTANTIATE_TEST_SUITE_P(Slow, Frameworks, testing::Values("catch2"),
                          [](const auto& row) { return row.param; });
 
+class CasesUnderMake : public Sandbox {};
+
+TEST_F(CasesUnderMake, AFrameworksErrorIsNotTheCompilers) {
+  use_sample("cases");
+  shell("rm CMakeLists.txt");
+  write("Makefile", "test: suite\nsuite:\n\t$(CC) cmocka_cases.c -lcmocka && ./a.out\n");
+  edit("subject.h", "kCrashes = 0", "kCrashes = 1");
+  EXPECT_EQ(run({"-t", "host", "--diagnose", "0"}).column("host"),
+            (Cells{{"make test", "fail"},
+                   {"make test::first", "pass"},
+                   {"make test::old", "fail"},
+                   {"make test::second", "pass"},
+                   {"make test::risky", "crash"},
+                   {"make test::last", "pass"}}));
+}
+
+TEST_F(CasesUnderMake, EndingEarlierOrInAnotherProgramIsNew) {
+  write("Makefile", "check: t u\n\t./t\n\t./u\n");
+  write("u.c", "int main(void) { return 1; }\n");
+  const auto prints = [&](const std::string& text) {
+    write("t.c",
+          fmt::format("#include <stdio.h>\nint main(void) {{ printf(\"{}\"); return {}; }}\n", text,
+                      text == "fine" ? 0 : 1));
+  };
+  const std::pair<std::string, std::string> table[] = {
+      {"fine", "quiet"},
+      {R"(1..3\nnot ok 1 a\nok 2 b\nok 3 c\n)", R"(1..3\nnot ok 1 a\nok 2 b\n)"},
+      {R"(1..3\nnot ok 1 a\nok 2 b\n)", R"(1..3\nnot ok 1 a\n)"},
+      {R"(1..1\n    not ok 1 x\nnot ok 1 a\n)",
+       R"(1..1\n    not ok 1 x\n    not ok 2 y\nnot ok 1 a\n)"}};
+  for (const auto& [before, now] : table) {
+    prints(before);
+    commit("before");
+    prints(now);
+    EXPECT_EQ(with_report("check", {"--base", "HEAD", "-t", "host", "--diagnose", "0"}).exit_code,
+              1)
+        << now;
+  }
+}
+
 class TapDrivers : public Sandbox {
  protected:
   TapDrivers() {

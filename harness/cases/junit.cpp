@@ -10,7 +10,9 @@ namespace {
 
 CaseResult junit_case(pugi::xml_node node) {
   const std::string name = node.attribute("name").value();
-  const std::string group = node.attribute("classname").value();
+  const std::string class_name = node.attribute("classname").value();
+  const std::string group =
+      class_name.empty() ? node.parent().attribute("name").value() : class_name;
   CaseResult result{group.empty() || group == name ? name : group + "." + name, Status::kPass};
   if (contains({"notrun", "disabled", "skipped"}, node.attribute("status").value())) {
     result.status = Status::kSkip;

@@ -32,7 +32,6 @@ class Base {
                           const Result& failure) const;
 
   // For experiments, from one thread.
-  const std::string& commit() const { return options_.commit; }
   const fs::path& fresh_checkout();
   Result try_edit(const Checkout::Edit& edit, const TargetResults& now, const std::string& test,
                   std::chrono::steady_clock::time_point deadline);

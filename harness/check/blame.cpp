@@ -28,61 +28,89 @@ class Blame {
         observer_(observer),
         repository_(repository_of(changed)),
         project_(changed.folder),
-        hunks_(base.fresh_checkout(), base.commit(), repository_),
+        hunks_(base.fresh_checkout(), repository_),
         deadline_(Clock::now() + std::chrono::duration_cast<Clock::duration>(budget)) {}
 
   void explain(TestRow& test, const TargetResults& column) {
+    constexpr size_t kMostFaults = 3;
     const std::string& target = column.target.name;
-    const HunkTrial trial = [&](const HunkSet& chosen) { return try_hunks(chosen, test, column); };
-    HunkSet suspects;
-    for (size_t index = 0; index < hunks_.all().size(); ++index) {
-      suspects.insert(index);
-    }
-    // One fault often breaks many tests.
-    const auto earlier = std::find_if(found_.begin(), found_.end(), [&](const HunkSet& hunks) {
-      return hunks != suspects && trial(hunks) == Health::kBad;
-    });
-    const Culprits culprits =
-        minimise(hunks_.all(), earlier == found_.end() ? suspects : *earlier, trial);
-    HunkSet left = culprits.decisive;
-    left.insert(culprits.supporting.begin(), culprits.supporting.end());
-    // The search takes its two ends on trust. Neither holds for a test that is flaky, or that needs
-    // the tests before it.
-    if (hunks_.all().size() > 1 && culprits.is_minimal &&
-        ((left.size() == 1 && trial({}) == Health::kBad) ||
-         (left == suspects && trial(left).value_or(Health::kBad) != Health::kBad))) {
-      test.results.at(target).details.push_back(
-          {kHunkDetail, "not found: the test behaves differently when it runs alone"});
-      return;
-    }
-    if (culprits.is_minimal && earlier == found_.end()) {
-      found_.push_back(left);
-    }
     const Result example = test.results.at(target);
+    std::vector<Culprits> faults;
+    // Separate hunks may each bring a failure of their own.
+    Inquiry inquiry{test, column, base_.marks_beyond_base(target, test.name, example)};
+    do {
+      const std::optional<Culprits> culprits = search(inquiry);
+      if (!culprits ||
+          (!faults.empty() && (!culprits->is_minimal || culprits->all() == faults.back().all()))) {
+        break;
+      }
+      faults.push_back(*culprits);
+      inquiry.marks = new_marks(inquiry.last_failure, {.identity = inquiry.marks});
+      std::erase_if(inquiry.marks, [](const std::string& one) {
+        return !one.starts_with(mark::kCase) && !one.starts_with(mark::kAssertion);
+      });
+    } while (!inquiry.last_failure.empty() && !inquiry.marks.empty() &&
+             faults.size() < kMostFaults);
     for (auto& [other, result] : test.results) {
       // The same marks may have another cause on another target, unless that was diagnosed alike.
       const bool is_alike = result.identity == example.identity && result.cause && example.cause &&
                             result.cause->kind == example.cause->kind;
       if (wants_blame(result) && (other == target || is_alike)) {
-        record(culprits, left, result);
+        record(faults, result);
       }
     }
   }
 
  private:
-  std::optional<Health> try_hunks(const HunkSet& chosen, const TestRow& test,
-                                  const TargetResults& column) {
+  struct Inquiry {
+    const TestRow& test;
+    const TargetResults& column;
+    // A part of the change is bad if it brings one of these.
+    Strings marks;
+    Strings last_failure = {};
+  };
+
+  // Nothing for a test that is flaky, or that needs the tests before it.
+  std::optional<Culprits> search(Inquiry& inquiry) {
+    const HunkTrial trial = [&](const HunkSet& chosen) { return try_hunks(chosen, inquiry); };
+    HunkSet all;
+    for (size_t index = 0; index < hunks_.all().size(); ++index) {
+      all.insert(index);
+    }
+    inquiry.last_failure.clear();
+    // One fault often breaks many tests.
+    const auto earlier = std::find_if(found_.begin(), found_.end(), [&](const HunkSet& hunks) {
+      return hunks != all && trial(hunks) == Health::kBad;
+    });
+    const Culprits culprits =
+        minimise(hunks_.all(), earlier == found_.end() ? all : *earlier, trial);
+    const HunkSet left = culprits.all();
+    // The search takes its two ends on trust.
+    if (all.size() > 1 && culprits.is_minimal &&
+        ((left.size() == 1 && trial({}) == Health::kBad) ||
+         (left == all && trial(left).value_or(Health::kBad) != Health::kBad))) {
+      return std::nullopt;
+    }
+    if (culprits.is_minimal && earlier == found_.end()) {
+      found_.push_back(left);
+    }
+    return culprits;
+  }
+
+  std::optional<Health> try_hunks(const HunkSet& chosen, Inquiry& inquiry) {
+    const TestRow& test = inquiry.test;
+    if (Clock::now() >= deadline_) {
+      return std::nullopt;
+    }
     observer_.investigates(fmt::format("finding the hunk that breaks {} on {}: trying {} of {}",
-                                       test.name, column.target.name, chosen.size(),
+                                       test.name, inquiry.column.target.name, chosen.size(),
                                        hunks_.all().size()));
     const auto run_on = [&](const TargetResults& where) {
       return base_.try_edit([&](const fs::path& folder) { hunks_.apply(chosen, folder); }, where,
                             test.name, deadline_);
     };
-    if (Clock::now() >= deadline_) {
-      return std::nullopt;
-    }
-    Health health = health_of(run_on(column), test, column.target.name);
+    const Result seen = run_on(inquiry.column);
+    Health health = health_of(seen, inquiry);
     // Half of a change can fail everywhere, as a new test does without its feature. That is not the
     // regression if the whole change passes on some target.
     const auto control =
@@ -94,21 +122,23 @@ class Blame {
       health = Health::kUntestable;
     }
     throw_if_interrupted();
+    if (health == Health::kBad) {
+      inquiry.last_failure = seen.identity;
+    }
     return Clock::now() < deadline_ ? std::optional(health) : std::nullopt;
   }
 
-  Health health_of(const Result& seen, const TestRow& test, const std::string& target) const {
-    const Result& real = test.results.at(target);
-    const bool builds_alike =
-        (seen.status == Status::kBuildError) == (real.status == Status::kBuildError);
+  Health health_of(const Result& seen, const Inquiry& inquiry) const {
+    const std::string& target = inquiry.column.target.name;
+    const Status real = inquiry.test.results.at(target).status;
     if (seen.status == Status::kPass ||
-        (is_failure(seen.status) && !base_.is_worse_than_base(target, test.name, seen))) {
+        (is_failure(seen.status) && !base_.is_worse_than_base(target, inquiry.test.name, seen))) {
       return Health::kGood;
     }
-    // It must share one of the marks that the change brought.
-    const Strings brought = base_.marks_beyond_base(target, test.name, real);
+    const bool builds_alike = (seen.status == Status::kBuildError) == (real == Status::kBuildError);
     const bool is_same =
-        brought.empty() || new_marks(seen.identity, {.identity = brought}).size() < brought.size();
+        inquiry.marks.empty() ||
+        new_marks(seen.identity, {.identity = inquiry.marks}).size() < inquiry.marks.size();
     return is_failure(seen.status) && builds_alike && is_same ? Health::kBad : Health::kUntestable;
   }
 
@@ -128,30 +158,51 @@ class Blame {
     return is_here ? line : 0;
   }
 
-  void record(const Culprits& culprits, const HunkSet& left, Result& result) const {
-    if (left.empty() || (!culprits.is_minimal && left.size() > kMostSuspects)) {
-      result.details.push_back(
-          {kHunkDetail,
-           left.empty()
-               ? "none: no file that git knows differs from the base"
-               : fmt::format(
-                     "the time ran out with {} of {} hunks left; a larger --diagnose goes on",
-                     left.size(), hunks_.all().size())});
-      return;
-    }
-    // A hunk of a test only exposes a fault, where another hunk is needed too.
+  // A hunk of a test only exposes a fault, where another hunk is needed too.
+  std::vector<size_t> ranked(const Culprits& culprits, const Result& result) const {
     const auto rank = [&](size_t index) {
       const Hunk& hunk = hunks_.all()[index];
-      const bool is_code = is_source_code(hunk.file);
-      return std::tuple(!is_code, mentions(lower_case(name_of(hunk)), "test"),
-                        crash_line(hunk, result) == 0, !culprits.decisive.contains(index));
+      return std::tuple(!is_source_code(hunk.file) || !hunks_.has_code(index),
+                        mentions(lower_case(name_of(hunk)), "test"), crash_line(hunk, result) == 0,
+                        !culprits.decisive.contains(index));
     };
-    std::vector<size_t> ranked(left.begin(), left.end());
-    std::stable_sort(ranked.begin(), ranked.end(),
+    const HunkSet all = culprits.all();
+    std::vector<size_t> order(all.begin(), all.end());
+    std::stable_sort(order.begin(), order.end(),
                      [&](size_t one, size_t other) { return rank(one) < rank(other); });
-    ranked.resize(std::min(ranked.size(), kMostSuspects));
+    return order;
+  }
+
+  std::string why_none(const std::vector<Culprits>& faults) const {
+    if (faults.empty()) {
+      return "not found: the test behaves differently when it runs alone";
+    }
+    const size_t left = faults.front().all().size();
+    if (!faults.front().is_minimal && left > kMostSuspects) {
+      return fmt::format("the time ran out with {} of {} hunks left; a larger --diagnose goes on",
+                         left, hunks_.all().size());
+    }
+    return left == 0 ? "none: no file that git knows differs from the base" : "";
+  }
+
+  void record(const std::vector<Culprits>& faults, Result& result) const {
+    if (const std::string reason = why_none(faults); !reason.empty()) {
+      result.details.push_back({kHunkDetail, reason});
+      return;
+    }
+    // The first hunk of each fault, and then the others.
+    std::vector<size_t> chosen;
+    for (size_t place = 0; place < kMostSuspects; ++place) {
+      for (const Culprits& culprits : faults) {
+        const std::vector<size_t> order = ranked(culprits, result);
+        if (place < order.size() && chosen.size() < kMostSuspects &&
+            std::find(chosen.begin(), chosen.end(), order[place]) == chosen.end()) {
+          chosen.push_back(order[place]);
+        }
+      }
+    }
     Strings told;
-    for (const size_t index : ranked) {
+    for (const size_t index : chosen) {
       const Hunk& hunk = hunks_.all()[index];
       const size_t crashed_on = crash_line(hunk, result);
       const Suspect suspect{name_of(hunk), crashed_on != 0 ? crashed_on : hunks_.line_of(index)};
@@ -160,8 +211,10 @@ class Blame {
         result.cause->suspects.push_back(suspect);
       }
     }
-    if (left.size() > 1) {
-      told.push_back(fmt::format("({} of the change's {} hunks break it together)", left.size(),
+    if (faults.size() > 1) {
+      told.push_back(fmt::format("({} separate faults)", faults.size()));
+    } else if (const size_t needed = faults.front().all().size(); needed > 1) {
+      told.push_back(fmt::format("({} of the change's {} hunks break it together)", needed,
                                  hunks_.all().size()));
     }
     result.details.insert(result.details.begin(), {kHunkDetail, join(told, "\n")});

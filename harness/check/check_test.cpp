@@ -177,6 +177,21 @@ TEST_F(Check, FindsTheFaultyHunkAmongHarmlessOnes) {
   EXPECT_THAT(result.output, HasSubstr("(3 of the change's 6 hunks break it together)"));
 }
 
+TEST_F(Check, FindsSeparateFaultsAlsoInAFileThatMoved) {
+  write("a.tap", "1..6\nok 1 a\nok 2 b\nok 3 c\nok 4 d\nok 5 e\nok 6 f\n");
+  write_tests(
+      "add_test(t sh -c \"! cat ${CMAKE_SOURCE_DIR}/a.tap | tee /dev/stderr | grep -q not\")");
+  commit("second");
+  shell(
+      "mv a.tap b.tap && sed -i 's/^ok [25]/not &/' b.tap && sed -i s/a.tap/b.tap/ CMakeLists.txt");
+  const Invocation result = check("host");
+  std::set<std::string> places;
+  for (const Suspect& suspect : result.cell("t", "host").cause.value().suspects) {
+    places.insert(fmt::format("{}:{}", suspect.file, suspect.line));
+  }
+  EXPECT_THAT(places, testing::IsSupersetOf({"b.tap:3", "b.tap:6"})) << result.output;
+}
+
 TEST_F(Check, LostCoverageIsToldAndMayFail) {
   add_to_build(R"(
 add_test(wire sh -c "exit 0")

@@ -51,7 +51,9 @@ TEST_F(Clones, APartialCloneGainsNoObjects) {
     const fs::path origin = project;
     enter_clone("--filter=" + filter);
     const std::string before = shell("find .git -type f | sort");
-    EXPECT_EQ(check({"--base", "HEAD^"}).cell("a", "host").change, "regressed") << filter;
+    const Result broken = check({"--base", "HEAD^"}).cell("a", "host");
+    EXPECT_EQ(broken.change, "regressed") << filter;
+    EXPECT_EQ(broken.cause.value().suspects.at(0).file, "tests/a.txt");
     EXPECT_EQ(shell("find .git -type f | sort"), before);
     remove_tree(std::exchange(project, origin));
   }
@@ -110,6 +112,7 @@ TEST_F(Clones, APatchMayComeFromGitOrDiffAtAnyLevel) {
   const std::pair<std::string, std::string> table[] = {
       {"n", adds + "git diff --cached --no-prefix"},
       {"n", adds + "git diff --cached"},
+      {"a", "echo bad > tests/a.txt; git diff -U0"},
       {"n", "echo bad > tests/n.txt; diff -u /dev/null tests/n.txt"},
       {"n", "mkdir x y; cp -r tests x; cp -r tests y; echo bad > y/tests/n.txt; diff -ruN x y"},
       {"a",

@@ -11,7 +11,8 @@ namespace archmatrix {
 
 struct Hunk {
   std::string file;  // from the top of the repository
-  // Lines count from 0. A file that is added, removed, linked or binary is one hunk, with none.
+  // Lines count from 0. A file that is added, removed, linked or binary is one hunk, with none. So
+  // is the move of a file, and the edits to it follow.
   size_t old_start = 0;
   size_t old_count = 0;
   size_t new_start = 0;
@@ -25,14 +26,16 @@ using HunkSet = std::set<size_t>;
 
 class Hunks {
  public:
-  // `base` is a checkout of the commit, and `changed` is a work tree that has that commit.
-  Hunks(const fs::path& base, const std::string& commit, const fs::path& changed);
+  // Both are git work trees.
+  Hunks(const fs::path& base, const fs::path& changed);
 
   const std::vector<Hunk>& all() const { return hunks_; }
-  // To a fresh checkout of the commit.
+  // To a fresh copy of the base.
   void apply(const HunkSet& chosen, const fs::path& folder) const;
   // The line of the changed file, from 1, at which the hunk's code begins.
   size_t line_of(size_t index) const;
+  // Whether it changes more than comments and #include lines.
+  bool has_code(size_t index) const;
   // Its first lines, as in a patch.
   std::string text_of(size_t index) const;
 
@@ -42,7 +45,7 @@ class Hunks {
     Strings after;
   };
 
-  void add_file(const fs::path& base, const std::string& file);
+  void add_lines(const fs::path& old_version, const std::string& file);
 
   fs::path changed_;
   std::vector<Hunk> hunks_;

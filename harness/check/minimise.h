@@ -18,6 +18,12 @@ struct Culprits {
   // These are needed too, since without one of them the test cannot be judged.
   HunkSet supporting;
   bool is_minimal = true;  // false if the time ran out
+
+  HunkSet all() const {
+    HunkSet hunks = decisive;
+    hunks.insert(supporting.begin(), supporting.end());
+    return hunks;
+  }
 };
 
 // Gives nothing once the time has run out.

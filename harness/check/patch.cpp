@@ -18,6 +18,12 @@ std::string clean_text(const fs::path& patch) {
 
 // git passes over these lines, and would check less than the change.
 void refuse_incomplete(const fs::path& patch, const std::string& text) {
+  if (!Pattern("^(\\+\\+\\+ |diff --git )").found_in(text) && !mentions(text, "Only in ")) {
+    throw Error(
+        "cannot apply {}: it is not a unified diff; make it with `git diff --no-color` or `diff "
+        "-u`",
+        patch.string());
+  }
   if (const auto only = Pattern("^Only in [^ ].*: .*").match(text)) {
     throw Error("cannot apply {}: it says '{}', and lacks that file; make it with `diff -ruN`",
                 patch.string(), only->front());
@@ -76,12 +82,15 @@ std::vector<Reading> readings_of(const std::string& text, const fs::path& file,
   } else if (!mentions(text, "diff --git ")) {
     std::swap(starts[0], starts[1]);
   }
+  // git takes a hunk with no context for a mistake, unless it is told.
+  const char* context =
+      text.find("\n ", text.find("\n@@ ")) != text.npos ? "--no-unidiff-zero" : "--unidiff-zero";
   std::vector<Reading> readings;
   for (int step = 0; step <= kMostLevels; ++step) {
     const int level = step == 0 ? stated.value_or(0) : step <= stated.value_or(0) ? step - 1 : step;
     for (const fs::path& start : starts) {
-      std::optional<Reading> reading =
-          try_reading(folder, {fmt::format("-p{}", level), "--directory=" + start.string(), file});
+      std::optional<Reading> reading = try_reading(
+          folder, {fmt::format("-p{}", level), "--directory=" + start.string(), context, file});
       // New files apply at any level, so only a file that is there can overrule a header.
       const bool is_usual =
           stated ? step == 0 : level == (Pattern("^\\+\\+\\+ b/").found_in(text) ? 1 : 0);

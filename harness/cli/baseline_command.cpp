@@ -52,11 +52,16 @@ Baseline updated(const Baseline& old, const Matrix& matrix, bool has_every_test,
   return baseline;
 }
 
-size_t cells_in(const Baseline& baseline, const Baseline& except) {
+// The cells that have a mark which the other baseline lacks.
+size_t cells_beyond(const Baseline& baseline, const Baseline& other) {
   size_t count = 0;
   for (const auto& [test, cells] : baseline) {
     for (const auto& [target, marks] : cells) {
-      count += except.contains(test) && except.at(test).contains(target) ? 0 : 1;
+      const bool is_there = other.contains(test) && other.at(test).contains(target);
+      const auto is_shared = [&, &name = test, &where = target](const std::string& one) {
+        return is_there && contains(other.at(name).at(where), one);
+      };
+      count += std::all_of(marks.begin(), marks.end(), is_shared) ? 0 : 1;
     }
   }
   return count;
@@ -98,13 +103,13 @@ int baseline_command(const Options& options) {
   project.settings.baseline = updated(old, today, has_every_test, options.prunes);
   const Baseline& baseline = project.settings.baseline;
   if (baseline != old) {
-    write_file(fs::weakly_canonical(file), baseline_text(baseline));
+    write_file(fs::weakly_canonical(file), baseline_text(baseline, file));
   }
   Matrix matrix = assemble_matrix(project, results);
   progress.finish();
   publish(matrix, results, options, request.out);
-  fmt::print("{}: {} failing cells, {} of them new; {} dropped.\n", one_line(file.native()),
-             cells_in(baseline, {}), cells_in(baseline, old), cells_in(old, baseline));
+  fmt::print("{}: {} failing cells; added to {}, dropped from {}.\n", one_line(file.native()),
+             cells_beyond(baseline, {}), cells_beyond(baseline, old), cells_beyond(old, baseline));
   return exit_code(matrix);
 }
 

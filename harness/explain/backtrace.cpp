@@ -91,9 +91,13 @@ const Call* Backtrace::users_call() const {
   return found == calls_.end() ? nullptr : &*found;
 }
 
-std::string Backtrace::site() const {
-  const Call* call = users_call();
-  return call == nullptr ? "" : call->function + " " + call->place;
+std::string Backtrace::site(size_t outward) const {
+  for (const Call& call : calls_) {
+    if (call.is_users && outward-- == 0) {
+      return call.function + " " + call.place;
+    }
+  }
+  return "";
 }
 
 std::string Backtrace::summary() const {

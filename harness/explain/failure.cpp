@@ -44,6 +44,18 @@ std::string describe_call(const FailedCall& call) {
                      call.address == 0 ? "" : fmt::format(" at {:#x}", call.address), call.error);
 }
 
+Strings failed_programs(const BuiltProject& built, const Journal& journal) {
+  Strings names;
+  for (const Process& process : journal.processes) {
+    if (process.exit_status.value_or(0) != 0 &&
+        process.program != journal.processes.front().program && !process.rank &&
+        is_inside(process.program, built.workspace().folder)) {
+      add_once(names, process.program.filename());
+    }
+  }
+  return names;
+}
+
 class Explanation {
  public:
   Explanation(const BuiltProject& built, const RunRecord& run, CodeFiles& files, Result& result)
@@ -101,7 +113,8 @@ class Explanation {
         const CrashReport crash = report_on(process, *process.crash);
         sites.push_back({process.crash->signal, crash.trace.site(),
                          mentions(crash.sentence, "(stack overflow)"),
-                         &process == culprit_ && result_.status == Status::kCrash});
+                         &process == culprit_ && result_.status == Status::kCrash,
+                         crash.trace.site(1)});
       }
     }
     return sites;
@@ -249,15 +262,15 @@ class Explanation {
 
 }  // namespace
 
-std::vector<CrashSite> explain_failure(const BuiltProject& built, const TestCase& test,
-                                       const RunRecord& run, CodeFiles& files, Result& result) {
+Deaths explain_failure(const BuiltProject& built, const TestCase& test, const RunRecord& run,
+                       CodeFiles& files, Result& result) {
   Strings options;
-  std::vector<CrashSite> crashes;
+  Deaths deaths;
   try {
     Explanation explanation(built, run, files, result);
     options = explanation.debug_options();
     explanation.add_details();
-    crashes = explanation.crashes();
+    deaths = {explanation.crashes(), failed_programs(built, run.journal)};
   } catch (const std::exception& error) {
     // The verdict stands without its explanation.
     result.details.push_back({"trace", fmt::format("none: {}", error.what())});
@@ -267,7 +280,7 @@ std::vector<CrashSite> explain_failure(const BuiltProject& built, const TestCase
   append(subject, options);
   result.debug = command_line(workspace.project.choice, "debug", subject,
                               project_arguments(workspace.project, test.name));
-  return crashes;
+  return deaths;
 }
 
 }  // namespace archmatrix

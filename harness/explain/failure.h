@@ -10,9 +10,9 @@
 
 namespace archmatrix {
 
-// Fills in the details, site and debug command of a test that ran and failed, and returns its
-// crashes. `files` keeps what has been read for the next failure.
-std::vector<CrashSite> explain_failure(const BuiltProject& built, const TestCase& test,
-                                       const RunRecord& run, CodeFiles& files, Result& result);
+// Fills in the details, site and debug command of a test that ran and failed, and returns how
+// its processes ended. `files` keeps what has been read for the next failure.
+Deaths explain_failure(const BuiltProject& built, const TestCase& test, const RunRecord& run,
+                       CodeFiles& files, Result& result);
 
 }  // namespace archmatrix

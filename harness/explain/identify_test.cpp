@@ -12,6 +12,7 @@ struct Failure {
   std::string source = {};
   std::vector<CrashSite> crashes = {};
   std::string reason = "exit status 1";
+  Strings programs = {};
 };
 
 Result identified(const Failure& failure) {
@@ -19,7 +20,8 @@ Result identified(const Failure& failure) {
   write_file(folder.path() / "t.c", failure.source);
   SourceLines sources([&] { return std::vector{folder.path() / "t.c"}; });
   Result result{Status::kFail, failure.reason};
-  result.identity = identify_failure(result, failure.output, failure.crashes, sources);
+  result.identity =
+      identify_failure(result, failure.output, {failure.crashes, failure.programs}, sources);
   return result;
 }
 
@@ -44,6 +46,11 @@ TEST(Identity, AddressesTimesAndMovedLinesAreNotNew) {
       {{"Mon Jan 4 10:11:12 [pid 811] failed at 0x7ffc10 after 1.5 s in /tmp/abCdEf: 0a ff\n"},
        {"Tue Feb 15 23:01:02 [pid 90211] failed at 0x55aa0000 after 12ms in /tmp/xYz012: 1b c0 "
         "de\n"}},
+      {{"Test 2 (b): FAILED\n1 of 2 tests failed\n"},
+       {"Test 3 (b): FAILED\n1 of 3 tests failed\n"}},
+      {{"FAIL a\npassed: 4, failed: 2\n"}, {"FAIL a\nerror: bad input\npassed: 9, failed: 1\n"}},
+      {{"", "*p = 1;\nold(2);", {{"SIGSEGV", "old t.c:1", false, true, "main t.c:2"}}},
+       {"", "*p = 1;\nrenamed(2);", {{"SIGSEGV", "renamed t.c:1", false, true, "main t.c:2"}}}},
       {{"FAIL a\nFAIL b\n2 tests failed\n"}, {"FAIL a\n1 test failed\n"}},
       {{"FAIL a\n"},
        {"t.c:1:1: warning: assertion is always true\nopen fails cleanly ... ok\nnew log line\nFAIL "
@@ -65,6 +72,15 @@ TEST(Identity, AnotherAssertionCrashOrMessageIsNew) {
        {"", twice, {{"SIGSEGV", "f t.c:3", false, true}}}},
       {{"[FAIL] posix/a\n"}, {"[FAIL] posix/a\n[FAIL] posix/b\n"}},
       {{"test 3 failed\n"}, {"test 3 failed\ntest 4 failed\n"}},
+      {{"a: failure\n"}, {"a: failure\nb: error (exit status 1)\n"}},
+      {{"4 passed, 1 failed\n"}, {"3 passed, 2 failed\n"}},
+      {{"1 failures; 0 errors.\n"}, {"1 failures; 1 errors.\n"}},
+      {{"@@ -1 +1 @@\n-a\n+x\n"}, {"@@ -1 +1 @@\n-a\n+x\n@@ -5 +5 @@\n-name\n+\n"}},
+      {{"3c3\n< x\n---\n> y\n"}, {"3c3\n< x\n---\n> z\n"}},
+      {{"", "", {}, "exit status 2", {"b"}}, {"", "", {}, "exit status 2", {"a"}}},
+      {{"t.c:1: failed: sign\n", twice}, {"t.c:1: failed: sign\nt.c:1: failed: load\n", twice}},
+      {{"Assertion `x' failed.", twice, {{"SIGABRT", "eq t.c:2", false, true, "main t.c:3"}}},
+       {"Assertion `x' failed.", twice, {{"SIGABRT", "eq t.c:2", false, true, "main t.c:1"}}}},
       {{"crc32 failed\n"}, {"crc32 failed\ncrc64 failed\n"}},
       {{"checksum mismatch\n"}, {"bad header\n"}},
       {{""}, {"", "", {}, "exit status 2"}},

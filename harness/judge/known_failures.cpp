@@ -47,7 +47,7 @@ void apply_baseline(const Strings& accepted, Result& result) {
   }
   if (result.status == Status::kPass || !mended.empty()) {
     result.details.push_back(
-        {kMendedDetail, result.status == Status::kPass ? "the whole test" : join(mended, "\n")});
+        {kMendedDetail, result.status == Status::kPass ? kWholeTest : join(mended, "\n")});
   }
   if (!fails_run(result.status) || result.status == Status::kError ||
       result.reason == kInterrupted) {
@@ -55,7 +55,7 @@ void apply_baseline(const Strings& accepted, Result& result) {
   }
   result.identity = marks_for_baseline(result);
   if (const Strings fresh = new_marks(accepted, result); !fresh.empty()) {
-    result.details.insert(result.details.begin(), describe_new_marks(fresh));
+    tell_new_marks(result, fresh);
   } else {
     result.status = Status::kExpectedFailure;
     result.reason = kInBaseline;

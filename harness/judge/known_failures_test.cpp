@@ -73,6 +73,12 @@ TEST(AcceptedFailures, ABaselinesFileKeepsAnyText) {
        {{"mips", {"x", "y\t\"\"\""}}, {"ppc64", {"x", "y\t\"\"\""}}, {"host", {"z"}}}}};
   write_file(folder.path() / "file", baseline_text(baseline));
   EXPECT_EQ(read_baseline(folder.path() / "file"), baseline);
+  write_file(
+      folder.path() / "file",
+      "# above\n[[failure]]\ntest = 'z'\ntargets = ['mips'] # beside\nidentity = ['a # mark']\n");
+  EXPECT_THAT(
+      baseline_text({{"a", {{"mips", {"x"}}}}, {"z", {{"mips", {"x"}}}}}, folder.path() / "file"),
+      HasSubstr("]\n\n# above\n# beside\n[[failure]]\ntest = \"z\""));
   EXPECT_THAT(baseline_text(baseline), HasSubstr(R"(targets = ["mips", "ppc64"])"));
 }
 

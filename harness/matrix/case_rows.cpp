@@ -4,14 +4,17 @@
 
 #include <set>
 
+#include "harness/matrix/identity.h"
+
 namespace archmatrix {
 namespace {
 
 constexpr const char* kUnnamedHere = "its test does not name this case here";
 constexpr const char* kTestDidNotRun = "its test did not run";
 
-bool has_unrun_case(const Result& test) {
-  return std::any_of(test.cases.begin(), test.cases.end(),
+bool ends_early(const Result& test) {
+  return contains(test.identity, mark::kEndsEarly) ||
+         std::any_of(test.cases.begin(), test.cases.end(),
                      [](const CaseResult& one) { return one.status == Status::kNotRun; });
 }
 
@@ -84,7 +87,7 @@ std::vector<TestRow> rows_of_cases(const Matrix& matrix, const TestRow& test) {
       own[one.name] = &one;
       failures += is_failure(one.status) || one.status == Status::kExpectedFailure ? 1 : 0;
     }
-    const CaseResult unnamed = unnamed_case(result, has_unrun_case(result));
+    const CaseResult unnamed = unnamed_case(result, ends_early(result));
     for (size_t index = 0; index < names.size(); ++index) {
       const auto found = own.find(names[index]);
       rows[index].results[target] =
@@ -101,7 +104,7 @@ bool names_all_cases(const Result& test) {
       test.status == Status::kPass || test.status == Status::kUnexpectedPass ||
       (!test.cases.empty() &&
        (test.status == Status::kFail || test.status == Status::kExpectedFailure));
-  return ran_to_its_end && !test.has_detail(kCasesNote) && !has_unrun_case(test);
+  return ran_to_its_end && !test.has_detail(kCasesNote) && !ends_early(test);
 }
 
 void add_case_rows(Matrix& matrix) {

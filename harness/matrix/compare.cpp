@@ -78,6 +78,24 @@ void mark_cases(Result& now, const Result& before) {
   }
 }
 
+// Both runs may end early, and one sooner than the other. Where a hang ends is chance.
+Strings cases_no_longer_reached(const Result& before, const Result& now) {
+  if (!contains(now.identity, mark::kEndsEarly) || now.status == Status::kTimeout ||
+      now.has_detail(kCasesNote)) {
+    return {};
+  }
+  const auto reached = [](const Result& test) {
+    return std::count_if(test.cases.begin(), test.cases.end(),
+                         [](const CaseResult& one) { return one.status != Status::kNotRun; });
+  };
+  const auto unreached = [&](const Result& test) {
+    return static_cast<ptrdiff_t>(test.cases.size()) - reached(test);
+  };
+  return reached(now) < reached(before) && unreached(now) > unreached(before)
+             ? Strings{"it ends earlier than it did"}
+             : Strings{};
+}
+
 // Cases are told only where they say more than their test does.
 bool is_worth_naming(const TestRow& row, const Result& cell, const Result& test) {
   return row.parent.empty() || (cell.status != Status::kNotRun && test.change != change::kNew &&
@@ -88,12 +106,13 @@ bool is_worth_naming(const TestRow& row, const Result& cell, const Result& test)
 
 void mark_change(Result& now, const Result& before) {
   std::erase_if(now.cases, [](const CaseResult& one) { return one.change == change::kRemoved; });
-  std::erase_if(now.details, [](const Detail& detail) { return detail.label == kNewMarksDetail; });
   now.change = change_between(before, now);
   if (now.change == change::kStillFailing && !before.identity.empty()) {
-    if (const Strings marks = new_marks(before.identity, now); !marks.empty()) {
+    Strings marks = new_marks(before.identity, now);
+    append(marks, marks.empty() ? cases_no_longer_reached(before, now) : Strings{});
+    if (!marks.empty()) {
       now.change = change::kRegressed;
-      now.details.insert(now.details.begin(), describe_new_marks(marks));
+      tell_new_marks(now, marks);
     }
   }
   if (!now.change.empty()) {
@@ -185,9 +204,10 @@ int exit_code_of_change(const Matrix& matrix) {
 }
 
 Strings summarise_changes(const Matrix& matrix) {
+  constexpr const char* kAccepted = "newly failing, but accepted";
   constexpr size_t kMostNamed = 20;
   Strings summary;
-  for (const std::string kind : {change::kRegressed, change::kNew, change::kFixed,
+  for (const std::string kind : {change::kRegressed, kAccepted, change::kNew, change::kFixed,
                                  change::kStillFailing, change::kSkipped, change::kRemoved}) {
     Strings named;
     size_t count = 0;
@@ -197,7 +217,10 @@ Strings summarise_changes(const Matrix& matrix) {
       Strings targets;
       for (const TargetColumn& target : matrix.targets) {
         const Result& cell = test.results.at(target.name);
-        if (cell.change == kind && is_worth_naming(test, cell, parent->results.at(target.name))) {
+        // A known failure, a baseline or the test's own runner may accept what regressed.
+        const bool is_accepted = cell.change == change::kRegressed && !fails_run(cell.status);
+        if ((is_accepted ? kAccepted : cell.change) == kind &&
+            is_worth_naming(test, cell, parent->results.at(target.name))) {
           targets.push_back(target.name);
         }
       }

@@ -40,6 +40,9 @@ void forget_comparison(Matrix& matrix) {
                        [](const auto& cell) { return cell.second.change == change::kRemoved; });
   });
   for_each_result(matrix, [](const auto&, const auto&, Result& result) {
+    std::erase_if(result.details, [&](const Detail& detail) {
+      return detail.label == kNewMarksDetail && result.change == change::kRegressed;
+    });
     result.change.clear();
     std::erase_if(result.cases,
                   [](const CaseResult& one) { return one.change == change::kRemoved; });

@@ -47,7 +47,11 @@ bool is_value(const Token& token) {
   if (digit == text.npos) {
     return contains(dates, text) || (text.size() == 2 && is_made_of(text, kHexDigits));
   }
-  if (contains(counters, token.previous) && text.size() <= kLongestIndex + digit) {
+  // In "test 3 failed", the number is the only name.
+  static const Strings verdicts = words("fail fails failed failure error expected got");
+  if (contains(counters, token.previous) && text.size() <= kLongestIndex + digit &&
+      (token.next.empty() ||
+       contains(verdicts, token.next.substr(0, token.next.find_first_of(".!"))))) {
     return false;
   }
   // A name such as crc32 or test_12 ends in a few digits. A process id has more.
@@ -90,7 +94,8 @@ std::string without_spaces(std::string text) {
 }
 
 bool is_loose(const std::string& one) {
-  return one.starts_with(mark::kMessage) || one.starts_with(mark::kEnding);
+  return one.starts_with(mark::kMessage) || one.starts_with(mark::kEnding) ||
+         one.starts_with(mark::kCount);
 }
 
 }  // namespace
@@ -110,16 +115,22 @@ Strings new_marks(const Strings& before, const Result& now) {
     present.insert(mark::kCase + one.name);
   }
   const auto without_context = [](const std::string& one) {
-    return without_spaces(one.substr(0, one.find(mark::kAfter)));
+    return without_spaces(one.substr(0, std::min(one.find(mark::kAfter), one.find(mark::kFrom))));
   };
   const auto shape_of = [](const std::string& name) {
-    return steady_message(name.substr(std::string_view(mark::kCase).size() - 1));
+    return replace_all(steady_message(name.substr(std::string_view(mark::kCase).size() - 1)),
+                       " (#)", "");
   };
+  const auto count_in = [](const std::string& one) {
+    return one.starts_with(mark::kCount) ? std::strtoul(&one[one.find(' ')], nullptr, 10) : 0;
+  };
+  size_t old_count = 0;
   std::set<std::string> whole;
   std::set<std::string> bare;
   // A case whose name holds a value or its own number comes back under another name.
   std::multiset<std::string> vanished;
   for (const std::string& old : before) {
+    old_count = std::max(old_count, count_in(old));
     whole.insert(without_spaces(old));
     bare.insert(without_context(old));
     if (old.starts_with(mark::kCase) && !present.contains(old)) {
@@ -131,7 +142,8 @@ Strings new_marks(const Strings& before, const Result& now) {
   for (const std::string& one : now.identity) {
     const bool is_old =
         one == mark::kVaries || (varies && is_loose(one)) || whole.contains(without_spaces(one)) ||
-        whole.contains(without_context(one)) || bare.contains(without_spaces(one)) ||
+        (count_in(one) > 0 && count_in(one) <= old_count) || whole.contains(without_context(one)) ||
+        bare.contains(without_spaces(one)) ||
         (one.starts_with(mark::kCase) && !vanished.extract(shape_of(one)).empty());
     if (!is_old) {
       fresh.push_back(one);
@@ -140,14 +152,16 @@ Strings new_marks(const Strings& before, const Result& now) {
   return fresh;
 }
 
-Detail describe_new_marks(const Strings& marks) {
+void tell_new_marks(Result& result, const Strings& marks) {
   constexpr size_t kMostShown = 6;
   Strings shown(marks.begin(),
                 marks.begin() + static_cast<ptrdiff_t>(std::min(marks.size(), kMostShown)));
   if (marks.size() > kMostShown) {
     shown.push_back(fmt::format("… and {} more", marks.size() - kMostShown));
   }
-  return {kNewMarksDetail, join(shown, "\n")};
+  std::erase_if(result.details,
+                [](const Detail& detail) { return detail.label == kNewMarksDetail; });
+  result.details.insert(result.details.begin(), {kNewMarksDetail, join(shown, "\n")});
 }
 
 void widen_identity(Strings& identity, const Strings& other_run) {

@@ -11,7 +11,8 @@ fs::path baseline_file_of(const Project& project);
 
 // Empty if there is no such file.
 Baseline read_baseline(const fs::path& file);
-// Sorted, with a line for each mark. Targets that fail alike share an entry.
-std::string baseline_text(const Baseline& baseline);
+// Sorted, with a line for each mark. Targets that fail alike share an entry. The comments in the
+// earlier file, if there is one, stay with their tests.
+std::string baseline_text(const Baseline& baseline, const fs::path& earlier = {});
 
 }  // namespace archmatrix

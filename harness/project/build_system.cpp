@@ -11,7 +11,9 @@ const BuildSystem* const kBuildSystems[] = {&kLooseFiles, &kCommands,  &kCMake,
 
 const Pattern& compile_error() {
   static const Pattern pattern(
-      "^[^ ].*:[0-9]+:([0-9]+:)? (fatal )?[eE]rror: .*|^.*: undefined reference to .*|"
+      // A test's own "file:line: error:" has no column. Of the tools', only these two lack one.
+      "^[^ ].*:[0-9]+:([0-9]+: (fatal )?[eE]rror: | Error: | error: unterminated ).*|^.*: "
+      "undefined reference to .*|"
       "^.*ld: (cannot find|error:) .*|^.*: multiple definition of .*|"
       "^[^ ]*(gcc|g\\+\\+|cc1|cc1plus|clang): (fatal )?error: .*");
   return pattern;

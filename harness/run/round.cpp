@@ -173,9 +173,9 @@ class Round {
     const std::string output = built_.paths().generalise(evidence.run.process.output);
     cases_.read(finished, output);
     if (is_failure(result.status)) {
-      const std::vector<CrashSite> crashes = explain_failure(
-          built_, plan_.build.tests[finished.index], evidence.run, code_files_, result);
-      result.identity = identify_failure(result, output, crashes, sources_);
+      const Deaths deaths = explain_failure(built_, plan_.build.tests[finished.index], evidence.run,
+                                            code_files_, result);
+      result.identity = identify_failure(result, output, deaths, sources_);
     }
   }
 

@@ -22,9 +22,12 @@ function summaryOf(tally) {
     parts.unshift({ status: present[0], cells: red, word: failing.length > 1 ? "failing" : present[0].name });
   }
   const passed = present.find(({ name }) => name === "pass");
-  const marks = parts.map(({ status, cells, word }) =>
-    element("span", { class: `part ${looksOf(status).tone}` }, `${looksOf(status).symbol} ${count(cells)}`, spelt(word)),
-  );
+  const marks = parts.map(({ status, cells, word }) => {
+    const { symbol, tone } = looksOf(status);
+    // Beside its word, a skip's dash would read as a minus.
+    const sign = element("span", { class: status.fails ? "" : "terse" }, `${symbol} `);
+    return element("span", { class: `part ${tone}` }, sign, count(cells), spelt(word));
+  });
   if (passed && red === 0) {
     marks.unshift(element("span", { class: "part" }, parts.length > 0 ? `✓ ${count(cellsOf(passed))}` : "✓"));
   }
