@@ -121,7 +121,7 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, bool
     const std::optional<Result> result = options_.trusts_known_results && !fails_run(status)
                                              ? known.result_of(test.name)
                                              : std::nullopt;
-    if (result) {
+    if (result && !(options_.runs_everything && is_failure(result->status))) {
       cells[test.name] = *result;
     } else if (status != Status::kError && (fails_run(status) || options_.runs_everything ||
                                             may_hide_change(test, now, is_first))) {

@@ -13,6 +13,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr const char* kHunkDetail = "hunk";
 constexpr size_t kMostSuspects = 3;
+constexpr size_t kLongestList = 300;
 
 bool wants_blame(const Result& result) {
   return is_broken_by_change(result) && is_failure(result.status) &&
@@ -37,17 +38,21 @@ class Blame {
     const Result example = test.results.at(target);
     std::vector<Culprits> faults;
     // Separate hunks may each bring a failure of their own.
-    Inquiry inquiry{test, column, base_.marks_beyond_base(target, test.name, example)};
+    const Strings brought = base_.marks_beyond_base(target, test.name, example);
+    Inquiry inquiry{test, column, brought};
     do {
       const std::optional<Culprits> culprits = search(inquiry);
       if (!culprits ||
           (!faults.empty() && (!culprits->is_minimal || culprits->all() == faults.back().all()))) {
         break;
       }
-      faults.push_back(*culprits);
+      // A fault that shows every mark by itself is the one in the output.
+      const bool shows_all = !inquiry.last_failure.empty() &&
+                             new_marks(inquiry.last_failure, {.identity = brought}).empty();
+      faults.insert(shows_all ? faults.begin() : faults.end(), *culprits);
       inquiry.marks = new_marks(inquiry.last_failure, {.identity = inquiry.marks});
       std::erase_if(inquiry.marks, [](const std::string& one) {
-        return !one.starts_with(mark::kCase) && !one.starts_with(mark::kAssertion);
+        return one.starts_with(mark::kCount) || one.starts_with(mark::kEnding);
       });
     } while (!inquiry.last_failure.empty() && !inquiry.marks.empty() &&
              faults.size() < kMostFaults);
@@ -78,12 +83,28 @@ class Blame {
       all.insert(index);
     }
     inquiry.last_failure.clear();
-    // One fault often breaks many tests.
-    const auto earlier = std::find_if(found_.begin(), found_.end(), [&](const HunkSet& hunks) {
+    // To leave out a hunk of a build file, the project must be configured again.
+    HunkSet costly;
+    HunkSet at_crash;
+    for (const size_t index : all) {
+      const Hunk& hunk = hunks_.all()[index];
+      if (describes_build(hunk.file)) {
+        costly.insert(index);
+      } else if (crash_line(hunk, inquiry.test.results.at(inquiry.column.target.name)) != 0) {
+        at_crash.insert(index);
+      }
+    }
+    // Good guesses: a fault that broke another test, and the hunk in which this one crashed.
+    std::vector<HunkSet> guesses = found_;
+    if (!at_crash.empty()) {
+      at_crash.insert(costly.begin(), costly.end());
+      guesses.push_back(at_crash);
+    }
+    const auto guess = std::find_if(guesses.begin(), guesses.end(), [&](const HunkSet& hunks) {
       return hunks != all && trial(hunks) == Health::kBad;
     });
     const Culprits culprits =
-        minimise(hunks_.all(), earlier == found_.end() ? all : *earlier, trial);
+        minimise(hunks_.all(), guess == guesses.end() ? all : *guess, trial, costly);
     const HunkSet left = culprits.all();
     // The search takes its two ends on trust.
     if (all.size() > 1 && culprits.is_minimal &&
@@ -91,7 +112,7 @@ class Blame {
          (left == all && trial(left).value_or(Health::kBad) != Health::kBad))) {
       return std::nullopt;
     }
-    if (culprits.is_minimal && earlier == found_.end()) {
+    if (culprits.is_minimal && std::find(found_.begin(), found_.end(), left) == found_.end()) {
       found_.push_back(left);
     }
     return culprits;
@@ -177,8 +198,12 @@ class Blame {
     if (faults.empty()) {
       return "not found: the test behaves differently when it runs alone";
     }
-    const size_t left = faults.front().all().size();
-    if (!faults.front().is_minimal && left > kMostSuspects) {
+    const HunkSet hunks = faults.front().all();
+    const size_t left = hunks.size();
+    const auto code = std::count_if(hunks.begin(), hunks.end(), [&](size_t index) {
+      return !describes_build(hunks_.all()[index].file);
+    });
+    if (!faults.front().is_minimal && static_cast<size_t>(code) > kMostSuspects) {
       return fmt::format("the time ran out with {} of {} hunks left; a larger --diagnose goes on",
                          left, hunks_.all().size());
     }
@@ -211,7 +236,19 @@ class Blame {
         result.cause->suspects.push_back(suspect);
       }
     }
-    if (faults.size() > 1) {
+    Strings others;
+    for (const size_t index : faults.front().all()) {
+      if (std::find(chosen.begin(), chosen.end(), index) == chosen.end()) {
+        others.push_back(fmt::format("{}:{}", name_of(hunks_.all()[index]), hunks_.line_of(index)));
+      }
+    }
+    if (!others.empty()) {
+      told.push_back("and " + abridge(join(others, ", "), kLongestList));
+    }
+    if (!faults.front().is_minimal) {
+      told.emplace_back(
+          "(these break it, but the time ran out before each was shown to be needed)");
+    } else if (faults.size() > 1) {
       told.push_back(fmt::format("({} separate faults)", faults.size()));
     } else if (const size_t needed = faults.front().all().size(); needed > 1) {
       told.push_back(fmt::format("({} of the change's {} hunks break it together)", needed,

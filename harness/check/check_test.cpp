@@ -192,6 +192,15 @@ TEST_F(Check, FindsSeparateFaultsAlsoInAFileThatMoved) {
   EXPECT_THAT(places, testing::IsSupersetOf({"b.tap:3", "b.tap:6"})) << result.output;
 }
 
+TEST_F(Check, AnOldBuildErrorOfTheBaseIsNotRemembered) {
+  write("archmatrix.toml", fmt::format("test = \"cc -include '{}/late.h' pool.c && ./a.out\"\n",
+                                       scratch.path().string()));
+  commit("second");
+  ASSERT_EQ(check("host", {"--diagnose", "0"}).status("test", "host"), "build-error");
+  write("../late.h", "");
+  EXPECT_NE(check("host").cell("test", "host").change, "fixed");
+}
+
 TEST_F(Check, LostCoverageIsToldAndMayFail) {
   add_to_build(R"(
 add_test(wire sh -c "exit 0")

@@ -44,9 +44,9 @@ void KnownResults::learn(const TargetResults& column) {
     return;
   }
   for (const JudgedTest& judged : column.tests) {
-    // An error or a timeout may be this machine's fault, and must not excuse a later regression.
+    // These may be the machine's fault, and must not make a later run look mended.
     const Status status = judged.result.status;
-    if (status != Status::kError && status != Status::kTimeout) {
+    if (status != Status::kError && status != Status::kTimeout && status != Status::kBuildError) {
       results_[judged.name] = {.status = status,
                                .reason = judged.result.reason,
                                .cached = true,

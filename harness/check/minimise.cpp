@@ -63,18 +63,27 @@ class Minimiser {
 
 }  // namespace
 
-Culprits minimise(const std::vector<Hunk>& hunks, HunkSet suspects, const HunkTrial& trial) {
+Culprits minimise(const std::vector<Hunk>& hunks, HunkSet suspects, const HunkTrial& trial,
+                  const HunkSet& costly) {
   Minimiser search(std::move(suspects), trial);
-  // Whole files first, since the hunks of one file often need each other.
-  for (const bool by_file : {true, false}) {
-    std::vector<HunkSet> groups;
-    for (const size_t hunk : search.left()) {
-      if (!by_file || groups.empty() || hunks[*groups.back().begin()].file != hunks[hunk].file) {
-        groups.emplace_back();
+  for (const HunkSet& kept : {costly, HunkSet()}) {
+    // Whole files first, since the hunks of one file often need each other.
+    for (const bool by_file : {true, false}) {
+      std::vector<HunkSet> groups;
+      for (const size_t hunk : search.left()) {
+        if (kept.contains(hunk)) {
+          continue;
+        }
+        if (!by_file || groups.empty() || hunks[*groups.back().begin()].file != hunks[hunk].file) {
+          groups.emplace_back();
+        }
+        groups.back().insert(hunk);
       }
-      groups.back().insert(hunk);
+      search.drop_from(std::move(groups));
     }
-    search.drop_from(std::move(groups));
+    if (costly.empty()) {
+      break;
+    }
   }
   return search.conclude();
 }

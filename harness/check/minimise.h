@@ -29,7 +29,9 @@ struct Culprits {
 // Gives nothing once the time has run out.
 using HunkTrial = std::function<std::optional<Health>(const HunkSet&)>;
 
-// The test is known to be bad with all of `suspects`, and good with no hunk.
-Culprits minimise(const std::vector<Hunk>& hunks, HunkSet suspects, const HunkTrial& trial);
+// The test is known to be bad with all of `suspects`, and good with no hunk. The `costly` hunks
+// stay in place until the others have been tried.
+Culprits minimise(const std::vector<Hunk>& hunks, HunkSet suspects, const HunkTrial& trial,
+                  const HunkSet& costly = {});
 
 }  // namespace archmatrix

@@ -35,6 +35,18 @@ TEST(Minimise, FindsTheFaultyHunkAmongThoseThatItNeeds) {
   }
 }
 
+TEST(Minimise, LeavesCostlyHunksForLast) {
+  std::vector<HunkSet> tried;
+  const auto trial = [&](const HunkSet& chosen) {
+    tried.push_back(chosen);
+    return chosen.contains(2) ? Health::kBad : Health::kGood;
+  };
+  EXPECT_EQ(minimise({{"Makefile.am"}, {"a.c"}, {"b.c"}, {"c.c"}}, {0, 1, 2, 3}, trial, {0}).all(),
+            HunkSet{2});
+  EXPECT_TRUE(std::is_partitioned(tried.begin(), tried.end(),
+                                  [](const HunkSet& set) { return set.contains(0); }));
+}
+
 TEST(Minimise, SaysWhenTheTimeRanOut) {
   const Culprits found =
       minimise({{"a"}, {"b"}}, {0, 1}, [](const HunkSet&) { return std::nullopt; });

@@ -91,13 +91,22 @@ const Call* Backtrace::users_call() const {
   return found == calls_.end() ? nullptr : &*found;
 }
 
-std::string Backtrace::site(size_t outward) const {
-  for (const Call& call : calls_) {
-    if (call.is_users && outward-- == 0) {
-      return call.function + " " + call.place;
-    }
+std::string Backtrace::site() const {
+  const Call* call = users_call();
+  return call == nullptr ? "" : call->function + " " + call->place;
+}
+
+std::string Backtrace::caller() const {
+  const Call* inner = users_call();
+  if (inner == nullptr) {
+    return "";
   }
-  return "";
+  // The compiler may split a function in two, so that it seems to call itself.
+  const Call* end = calls_.data() + calls_.size();
+  const Call* outer = std::find_if(inner, end, [&](const Call& call) {
+    return call.is_users && call.function != inner->function;
+  });
+  return outer == end ? "" : outer->function + " " + outer->place;
 }
 
 std::string Backtrace::summary() const {

@@ -20,9 +20,10 @@ class Backtrace {
   // Of one call, known by its return address.
   Backtrace(const UserPaths& paths, const LoadedCode& code, Address return_address);
 
-  // The innermost call in the user's code, as "function file:line"; empty if there is none. With
-  // `outward`, the call so many further out.
-  std::string site(size_t outward = 0) const;
+  // The innermost call in the user's code, as "function file:line"; empty if there is none.
+  std::string site() const;
+  // Likewise, the call that led to that function.
+  std::string caller() const;
   // "in strlen, called from log_error  pool.cpp:91"
   std::string summary() const;
   // One call a line, innermost first.

@@ -135,11 +135,18 @@ class ComplaintReader {
     } else if (is_event(line)) {
       found_.sites.insert(message_mark(line, false));
     } else if (const Tone tone = tone_of(line); tone != Tone::kNone && !line.starts_with("make")) {
+      ends_with_complaint_ = false;
       read_complaint(line, tone);
+    } else if (!line.starts_with("make")) {
+      ends_with_complaint_ = false;
     }
   }
 
   Complaints finish() {
+    // However mild, a test's last words are about its failure.
+    if (ends_with_complaint_) {
+      add_message(found_.last_complaint);
+    }
     if (found_.messages.size() > kMostMessages) {
       found_.messages = {mark::kVaries, mark::kMessage + std::string("too many to list")};
     } else if (failures_ > 0) {
@@ -184,6 +191,7 @@ class ComplaintReader {
       failures_ = std::max(failures_, *count);
     } else {
       found_.last_complaint = message;
+      ends_with_complaint_ = true;
       if (tone == Tone::kFails) {
         add_message(message);
       }
@@ -194,6 +202,7 @@ class ComplaintReader {
   Complaints found_;
   size_t failures_ = 0;
   bool is_in_diff_ = false;
+  bool ends_with_complaint_ = false;
 };
 
 }  // namespace

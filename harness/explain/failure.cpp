@@ -114,7 +114,7 @@ class Explanation {
         sites.push_back({process.crash->signal, crash.trace.site(),
                          mentions(crash.sentence, "(stack overflow)"),
                          &process == culprit_ && result_.status == Status::kCrash,
-                         crash.trace.site(1)});
+                         crash.trace.caller()});
       }
     }
     return sites;

@@ -81,6 +81,7 @@ TEST(Identity, AnotherAssertionCrashOrMessageIsNew) {
       {{"t.c:1: failed: sign\n", twice}, {"t.c:1: failed: sign\nt.c:1: failed: load\n", twice}},
       {{"Assertion `x' failed.", twice, {{"SIGABRT", "eq t.c:2", false, true, "main t.c:3"}}},
        {"Assertion `x' failed.", twice, {{"SIGABRT", "eq t.c:2", false, true, "main t.c:1"}}}},
+      {{"numbers FAILED\nfloat mismatch\n"}, {"numbers FAILED\ndouble mismatch\n"}},
       {{"crc32 failed\n"}, {"crc32 failed\ncrc64 failed\n"}},
       {{"checksum mismatch\n"}, {"bad header\n"}},
       {{""}, {"", "", {}, "exit status 2"}},

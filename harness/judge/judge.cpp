@@ -108,6 +108,15 @@ std::optional<Result> overrule(const TestCase& test, const Evidence& evidence) {
   if (!run.fault.empty()) {
     return Result{Status::kError, run.fault};
   }
+  const bool uses_valgrind = std::any_of(
+      run.journal.starts.begin(), run.journal.starts.end(), [](const StartedCode& start) {
+        return start.file.filename().native().starts_with("valgrind");
+      });
+  if (evidence.foreign_program && uses_valgrind) {
+    return Result{Status::kError, fmt::format("{} ran under the host's valgrind, and so not as the "
+                                              "target's; turn valgrind off in the project",
+                                              evidence.foreign_program->filename().string())};
+  }
   if (evidence.foreign_program && test.hook == TestCase::Hook::kNone) {
     return Result{
         Status::kError,

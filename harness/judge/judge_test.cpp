@@ -120,5 +120,12 @@ TEST(Judge, BlamesTheBuildForAProgramOrLibraryThatItDidNotMake) {
   EXPECT_EQ(blamed(exited(1, "tool")), "");
 }
 
+TEST(Judge, BlamesValgrindAndNotTheBuild) {
+  Evidence evidence{.run = exited(1), .foreign_program = "t"};
+  EXPECT_TRUE(mentions(judge({"t"}, evidence, Verdict::kFailed).reason, "built for the host"));
+  evidence.run.journal.starts.push_back({false, "/usr/bin/valgrind.bin", {}});
+  EXPECT_TRUE(mentions(judge({"t"}, evidence, Verdict::kFailed).reason, "turn valgrind off"));
+}
+
 }  // namespace
 }  // namespace archmatrix

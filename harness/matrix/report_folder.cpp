@@ -16,7 +16,8 @@ namespace {
 // From the first line that tells of a failure, or else the end of the log.
 std::string excerpt_of(const std::string& log) {
   constexpr size_t kLines = 6;
-  static const Pattern telling("^.*(: Failure$|FAILED:$|[Aa]ssertion.*fail).*(\n[^[].*){0,5}");
+  static const Pattern telling(
+      "^(.*(: Failure$|FAILED:$|[Aa]ssertion.*fail)|FAIL(ED)?[: ]|not ok ).*(\n[^[].*){0,5}");
   const std::optional<Strings> match = telling.match(log);
   Strings shown = lines(match ? match->front() : last_lines(log, kLines));
   for (std::string& line : shown) {
