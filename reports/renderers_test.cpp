@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "harness/matrix/renderers.h"
 
 #include <pugixml.hpp>

@@ -1,5 +1,7 @@
 #include "harness/cases/cases.h"
 
+#include <fmt/core.h>
+
 #include "harness/matrix/case_rows.h"
 #include "harness/testing/sandbox.h"
 

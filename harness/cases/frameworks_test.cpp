@@ -1,4 +1,6 @@
 // Each framework's sample, built and run.
+#include <fmt/core.h>
+
 #include "harness/testing/sandbox.h"
 
 namespace archmatrix {

@@ -8,8 +8,8 @@ namespace archmatrix {
 
 JunitFiles::JunitFiles(const fs::path& folder, const Strings& patterns) {
   std::string literal = folder;
-  for (const std::string special : {"\\", "*", "?", "["}) {
-    literal = replace_all(literal, special, "\\" + special);
+  for (const char special : {'\\', '*', '?', '['}) {
+    literal = replace_all(literal, {special}, {'\\', special});
   }
   for (const std::string& pattern : patterns) {
     patterns_.push_back(fs::path(literal) / pattern);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "harness/project/project.h"
 #include "harness/testing/sandbox.h"
 
