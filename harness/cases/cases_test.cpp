@@ -26,7 +26,7 @@ std::string cases_in(const std::string& output, Status ending = Status::kFail) {
   return told(read_reports(output, ending));
 }
 
-// What the real frameworks printed for fixtures/samples/cases.
+// What the real frameworks printed for fixtures/samples/frameworks.
 std::string recorded(const std::string& name) {
   return read_file(fs::path(ARCHMATRIX_REPOSITORY) / "fixtures/outputs" / (name + ".txt"));
 }

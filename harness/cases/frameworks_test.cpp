@@ -8,7 +8,7 @@ namespace {
 
 class Frameworks : public Sandbox, public testing::WithParamInterface<std::string> {
  protected:
-  Frameworks() { use_sample("cases"); }
+  Frameworks() { use_sample("frameworks"); }
 
   Invocation on_host(const std::string& subcommand, Strings arguments = {}) const {
     append(arguments, {"-t", "host", "--diagnose", "0", "--", "-DFRAMEWORK=" + GetParam()});
@@ -58,7 +58,7 @@ INSTANTIATE_TEST_SUITE_P(Slow, Frameworks, testing::Values("catch2"),
 class CasesUnderMake : public Sandbox {};
 
 TEST_F(CasesUnderMake, AFrameworksErrorIsNotTheCompilers) {
-  use_sample("cases");
+  use_sample("frameworks");
   shell("rm CMakeLists.txt");
   write("Makefile", "test: suite\nsuite:\n\t$(CC) cmocka_cases.c -lcmocka && ./a.out\n");
   edit("subject.h", "kCrashes = 0", "kCrashes = 1");
@@ -98,7 +98,7 @@ TEST_F(CasesUnderMake, EndingEarlierOrInAnotherProgramIsNew) {
 class TapDrivers : public Sandbox {
  protected:
   TapDrivers() {
-    use_sample("cases");
+    use_sample("frameworks");
     shell("rm CMakeLists.txt archmatrix.toml");
     edit("subject.h", "kCrashes = 0", "kCrashes = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__");
   }

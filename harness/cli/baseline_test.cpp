@@ -15,7 +15,7 @@ class BaselineCommand : public Sandbox {
 };
 
 TEST_F(BaselineCommand, AcceptsTodaysFailuresAndNoOthers) {
-  use_sample("cases");
+  use_sample("frameworks");
   EXPECT_EQ(on("baseline", "host,mips").exit_code, 0);
   const std::string first = file();
   EXPECT_THAT(
@@ -44,7 +44,7 @@ TEST_F(BaselineCommand, AcceptsTodaysFailuresAndNoOthers) {
 }
 
 TEST_F(BaselineCommand, LeavesAFileThatIsNotOne) {
-  use_sample("cases");
+  use_sample("frameworks");
   write("archmatrix-baseline.toml", "mine = 1\n");
   expect_refusal({"baseline", "-t", "host"}, "archmatrix-baseline.toml:1: unknown key 'mine'");
   EXPECT_EQ(file(), "mine = 1\n");
