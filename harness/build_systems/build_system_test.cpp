@@ -16,7 +16,7 @@ TEST_F(BuildSystems, MesonIsReportedTestByTest) {
                                           {"unbuilt", "build-error"}}))
       << result.output;
   EXPECT_EQ(result.cell("skips", "mips").reason, "the test skipped itself");
-  EXPECT_THAT(result.cell("tap", "mips").excerpt, HasSubstr("▶"));
+  EXPECT_THAT(result.cell("tap", "mips").excerpt, HasSubstr("not ok 1"));
 }
 
 TEST_F(BuildSystems, AutomakeIsReportedTestByTest) {

@@ -65,7 +65,14 @@ Verdict verdict_in_meson_log(const fs::path& base, bool is_tap, ProcessResult& r
   const bool is_skip = ran.succeeded() && mentions(join(records, ""), R"("result": "SKIP")");
   if (!records.empty()) {
     drop_mesons_summary(ran.output, is_skip);
-    ran.output += is_tap ? "\n" + stream_in(records.front()) : "";
+  }
+  if (is_tap && !records.empty()) {
+    // Meson echoes the command, whose arguments may look like a stream too.
+    const size_t command = ran.output.find("\n>>> ");
+    if (const size_t digest = ran.output.find("\n▶", command); digest != std::string::npos) {
+      ran.output.erase(command, digest - command);
+    }
+    ran.output += "\n" + stream_in(records.front());
   }
   if (!ran.succeeded()) {
     return Verdict::kFailed;

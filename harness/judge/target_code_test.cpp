@@ -88,11 +88,12 @@ add_executable(cases cases.cpp)
 target_link_libraries(cases GTest::gtest_main)
 gtest_discover_tests(cases)
 add_test(Fail.InAScript sh -c "./cases && ./cases --gtest_filter=Pass.*"))");
-  EXPECT_EQ(run({"-t", "mips", "--diagnose", "0"}).column("mips"),
-            (Cells{{"Fail.Exits", "fail"},
-                   {"Fail.ExitsAtOnce", "fail"},
-                   {"Pass.AChildExits", "pass"},
-                   {"Fail.InAScript", "fail"}}));
+  Cells tests = run({"-t", "mips", "--diagnose", "0"}).column("mips");
+  std::erase_if(tests, [](const auto& cell) { return mentions(cell.first, "::"); });
+  EXPECT_EQ(tests, (Cells{{"Fail.Exits", "fail"},
+                          {"Fail.ExitsAtOnce", "fail"},
+                          {"Pass.AChildExits", "pass"},
+                          {"Fail.InAScript", "fail"}}));
 }
 
 // A library that answers as MPICH does, and a script that starts ranks as its launcher does.

@@ -15,7 +15,7 @@ const Pattern& compile_error() {
       "^[^ ].*:[0-9]+:([0-9]+: (fatal )?[eE]rror: | Error: | error: unterminated ).*|^.*: "
       "undefined reference to .*|"
       "^.*ld: (cannot find|error:) .*|^.*: multiple definition of .*|"
-      "^[^ ]*(gcc|g\\+\\+|cc1|cc1plus|clang): (fatal )?error: .*");
+      "^[^ ]*(gcc|g\\+\\+|cc1|cc1plus|clang|<command-line>): (fatal )?error: .*");
   return pattern;
 }
 
