@@ -210,9 +210,28 @@ class Blame {
     return left == 0 ? "none: no file that git knows differs from the base" : "";
   }
 
+  // Adds the hunk to the cause, and returns its lines for the report.
+  std::string name_suspect(size_t index, Result& result) const {
+    const Hunk& hunk = hunks_.all()[index];
+    const size_t crashed_on = crash_line(hunk, result);
+    const Suspect suspect{name_of(hunk), crashed_on != 0 ? crashed_on : hunks_.line_of(index)};
+    if (result.cause) {
+      result.cause->suspects.push_back(suspect);
+    }
+    return fmt::format("{}:{}\n{}", suspect.file, suspect.line, hunks_.text_of(index));
+  }
+
   void record(const std::vector<Culprits>& faults, Result& result) const {
+    Strings told;
     if (const std::string reason = why_none(faults); !reason.empty()) {
-      result.details.push_back({kHunkDetail, reason});
+      // An unfinished search still has one piece of evidence.
+      for (const size_t index : faults.empty() ? HunkSet() : faults.front().all()) {
+        if (crash_line(hunks_.all()[index], result) != 0) {
+          told.push_back(name_suspect(index, result) + "\n(the test crashed in this hunk)");
+        }
+      }
+      told.push_back(reason);
+      result.details.insert(result.details.begin(), {kHunkDetail, join(told, "\n")});
       return;
     }
     // The first hunk of each fault, and then the others.
@@ -226,15 +245,8 @@ class Blame {
         }
       }
     }
-    Strings told;
     for (const size_t index : chosen) {
-      const Hunk& hunk = hunks_.all()[index];
-      const size_t crashed_on = crash_line(hunk, result);
-      const Suspect suspect{name_of(hunk), crashed_on != 0 ? crashed_on : hunks_.line_of(index)};
-      told.push_back(fmt::format("{}:{}\n{}", suspect.file, suspect.line, hunks_.text_of(index)));
-      if (result.cause) {
-        result.cause->suspects.push_back(suspect);
-      }
+      told.push_back(name_suspect(index, result));
     }
     Strings others;
     for (const size_t index : faults.front().all()) {

@@ -194,6 +194,14 @@ TEST_F(Check, FindsSeparateFaultsAlsoInAFileThatMoved) {
   EXPECT_THAT(places, testing::IsSupersetOf({"b.tap:3", "b.tap:6"})) << result.output;
 }
 
+TEST_F(Check, WithNoTimeOnlyTheHunkOfTheCrashIsASuspect) {
+  shell("touch a b c d");
+  edit("pool.c", "int main(void) {", "int main(void) {\n  __builtin_trap();");
+  const Invocation result = check("host", {"--diagnose", "0.001"});
+  ASSERT_EQ(result.cell("pool", "host").cause.value().suspects.size(), 1U) << result.output;
+  EXPECT_THAT(result.output, HasSubstr("(the test crashed in this hunk)"));
+}
+
 TEST_F(Check, AnOldBuildErrorOfTheBaseIsNotRemembered) {
   write("archmatrix.toml", fmt::format("test = \"cc -include '{}/late.h' pool.c && ./a.out\"\n",
                                        scratch.path().string()));
