@@ -22,7 +22,8 @@ function measurementsOf(test, target) {
   if (!own) {
     return [];
   }
-  const time = `${duration(own.nanoseconds)} for one iteration, over ${count(own.iterations, "iteration")}`;
+  const iterations = count(own.iterations, "iteration");
+  const time = `${duration(own.nanoseconds)} for one iteration, over ${iterations}`;
   const counters = Object.entries(own.counters).map(([name, value]) => `${name}: ${figure(value)}`);
   return [["measured", [time, ...counters].join("\n")]];
 }
@@ -47,7 +48,8 @@ function barChart(title, unit, values, spell) {
     return [element("span", {}, name), bar, element("span", {}, spell(value))];
   });
   const bars = element("div", { class: "bars" }, ...rows);
-  const scale = element("span", { class: "quiet" }, ` (${unit}${isLogarithmic ? ", log scale" : ""})`);
+  const legend = ` (${unit}${isLogarithmic ? ", log scale" : ""})`;
+  const scale = element("span", { class: "quiet" }, legend);
   return element("figure", { class: "card" }, element("h3", {}, title, scale), bars);
 }
 

@@ -79,7 +79,8 @@ function showSection(id, ...content) {
   section.append(...content);
   section.hidden = false;
   // A link would replace the filters in the address.
-  document.querySelector("nav")?.append(button({ class: "link" }, () => section.scrollIntoView(), title));
+  const link = button({ class: "link" }, () => section.scrollIntoView(), title);
+  document.querySelector("nav")?.append(link);
 }
 
 const kNumbers = new Intl.NumberFormat("en");

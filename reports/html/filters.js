@@ -121,7 +121,8 @@ function setUpFilters(statuses, onChange) {
     // Opening a cell must leave the grid, and the focus in it, as they are.
     if (values !== drawn) {
       drawn = values;
-      for (const [key, control] of kFilters.filter(([own, { value }]) => value !== addressed(own))) {
+      const outdated = kFilters.filter(([key, { value }]) => value !== addressed(key));
+      for (const [key, control] of outdated) {
         control.value = addressed(key);
       }
       onChange();

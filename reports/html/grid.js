@@ -19,7 +19,8 @@ function summaryOf(tally) {
   const others = present.filter(({ fails, name }) => !fails && name !== "pass");
   const parts = others.map((status) => ({ status, cells: cellsOf(status), word: status.name }));
   if (red > 0) {
-    parts.unshift({ status: present[0], cells: red, word: failing.length > 1 ? "failing" : present[0].name });
+    const word = failing.length > 1 ? "failing" : present[0].name;
+    parts.unshift({ status: present[0], cells: red, word });
   }
   const passed = present.find(({ name }) => name === "pass");
   const marks = parts.map(({ status, cells, word }) => {
@@ -29,7 +30,8 @@ function summaryOf(tally) {
     return element("span", { class: `part ${tone}` }, sign, count(cells), spelt(word));
   });
   if (passed && red === 0) {
-    marks.unshift(element("span", { class: "part" }, parts.length > 0 ? `✓ ${count(cellsOf(passed))}` : "✓"));
+    const tick = parts.length > 0 ? `✓ ${count(cellsOf(passed))}` : "✓";
+    marks.unshift(element("span", { class: "part" }, tick));
   }
   return {
     tone: looksOf(present[0]).tone,

@@ -13,7 +13,8 @@ function showRun() {
   const { commit, time, selection } = report.head;
   const cases = report.tests.filter(({ isCase }) => isCase).length;
   const tests = count(report.tests.length - cases, "test");
-  const size = `${cases > 0 ? `${tests} and ${count(cases, "case")}` : tests} × ${count(targets.length, "target")}`;
+  const rows = cases > 0 ? `${tests} and ${count(cases, "case")}` : tests;
+  const size = `${rows} × ${count(targets.length, "target")}`;
   const when = time?.replace(/T(\d\d:\d\d).*Z/, " $1 UTC");
   const parts = [size, selection, commit && `commit ${commit.slice(0, 10)}`, when];
   byId("run").textContent = parts.filter(Boolean).join(" · ");
@@ -35,7 +36,8 @@ function showMatrix() {
       goTo({ status: addressed("status") === status.name ? "" : status.name });
       byId("filters").scrollIntoView({ block: "nearest" });
     };
-    return button({ class: `chip ${tone}`, title: status.meaning }, narrow, `${symbol} ${count(cells)} ${status.name}`);
+    const attributes = { class: `chip ${tone}`, title: status.meaning };
+    return button(attributes, narrow, `${symbol} ${count(cells)} ${status.name}`);
   });
   byId("verdict").append(...report.warnings.map((text) => element("p", {}, `⚠ ${text}`)), ...chips);
   if (totals.length > 0) {
@@ -46,8 +48,12 @@ function showMatrix() {
 
 function legend() {
   /** @type {[string, Child][]} */
-  const meanings = report.statuses.map((status) => [`${looksOf(status).symbol} ${status.name}`, status.meaning]);
-  return element("details", { id: "legend" }, element("summary", {}, "What the statuses mean"), definitions(meanings));
+  const meanings = report.statuses.map((status) => [
+    `${looksOf(status).symbol} ${status.name}`,
+    status.meaning,
+  ]);
+  const title = element("summary", {}, "What the statuses mean");
+  return element("details", { id: "legend" }, title, definitions(meanings));
 }
 
 function showNotes() {
