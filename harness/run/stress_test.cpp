@@ -76,6 +76,31 @@ TEST_F(Stress, AfterSigkillAtAnyPointTheNextRunIsRight) {
   }
 }
 
+// Signal 0 only asks whether a signal would be delivered.
+TEST_F(Stress, ABuildThatOutlivesTheRunCannotSignalOtherProcesses) {
+  write("orphan.c", R"(
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+int main(int count, char** arguments) {
+  const int answer = creat(arguments[1], 0600);
+  dprintf(creat(arguments[2], 0600), "%d", getppid());
+  while (access("/", F_OK) == 0) usleep(1000);
+  dprintf(answer, "%d", kill(-1, 0));
+})");
+  write("archmatrix.toml",
+        fmt::format("build = 'exec {0}/orphan {0}/answer {0}/supervisor'\ntest = 'true'\n",
+                    scratch.path().string()));
+  shell(R"(
+cc orphan.c -o ../orphan
+archmatrix run -t host --out ../reports & run=$!
+until test -s ../supervisor; do sleep 0.05; done
+kill -KILL $(cat ../supervisor) $run
+until test -s ../answer; do sleep 0.05; done)");
+  EXPECT_EQ(read_file(scratch.path() / "answer"), "-1");
+}
+
 TEST_F(Stress, TwoRunsShareACache) {
   use_own_cache();
   in_parallel(2, [&](size_t index) {

@@ -25,7 +25,7 @@ constexpr const char* kQuietCalls =
     "capset set_tid_address set_robust_list rseq membarrier prlimit64 getrlimit setrlimit wait4 "
     "waitid dup dup2 dup3 close_range pipe pipe2 fcntl ioctl poll ppoll select pselect6 "
     "epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 memfd_create ftruncate fallocate "
-    "fsync fdatasync fadvise64 sendfile copy_file_range umask tgkill kill pause restart_syscall "
+    "fsync fdatasync fadvise64 sendfile copy_file_range umask tgkill pause restart_syscall "
     "socketpair sendmsg recvmsg sendto recvfrom shutdown ";
 
 std::string build_filter() {
@@ -46,6 +46,12 @@ std::string build_filter() {
   // This is how glibc spells fstat, and how it seeds malloc and temporary names.
   allow_if(SCMP_SYS(newfstatat), {3, SCMP_CMP_MASKED_EQ, AT_EMPTY_PATH, AT_EMPTY_PATH});
   allow_if(SCMP_SYS(getrandom), {2, SCMP_CMP_MASKED_EQ, GRND_NONBLOCK, GRND_NONBLOCK});
+  // Once the watcher has gone, every heard call fails, and a program that takes fork's -1 for a
+  // child, as CMake does, would kill all of the user's processes. So only an id above 1 is quiet.
+  constexpr scmp_datum_t kSign = 1U << 31;
+  for (scmp_datum_t bit = 2; bit < kSign; bit *= 2) {
+    allow_if(SCMP_SYS(kill), {0, SCMP_CMP_MASKED_EQ, kSign | bit, bit});
+  }
   const Descriptor program(memfd_create("filter", MFD_CLOEXEC));
   seccomp_export_bpf(filter.get(), program.get());
   lseek(program.get(), 0, SEEK_SET);

@@ -255,6 +255,8 @@ SystemCall decode_call(const seccomp_notif& notification) {
     case SYS_exit:
     case SYS_exit_group:
       return {kExit, task, static_cast<int>(data.args[0])};
+    case SYS_kill:
+      return {kFiles, task};
     case SYS_getrandom:
       return {kRandom, task};
     case SYS_mmap:
