@@ -95,7 +95,7 @@ bool add_listing(CaseReport& report, std::string_view listing) {
 void set_cases(Result& result, const CaseReports& reports) {
   constexpr size_t kLongestName = 300;
   result.cases.clear();
-  std::erase_if(result.details, [](const Detail& detail) { return detail.label == kCasesNote; });
+  result.drop_detail(kCasesNote);
   if (const std::string flaw = flaw_in(reports); !flaw.empty()) {
     result.details.push_back({kCasesNote, "shown as one row, because " + flaw});
     return;

@@ -71,6 +71,16 @@ TEST(Cases, AListingThatDisagreesMakesNoCasePass) {
       "old fail|risky crash|its output does not name the cases that pass");
 }
 
+TEST(Cases, ACaseThatPrintedBeforeAHangHasNotPassed) {
+  for (const auto& [name, complaint] :
+       {std::pair("catch2", ": FAILED:"), {"doctest", ": ERROR: "}}) {
+    const std::string output = recorded(name);
+    const std::string warned = output.substr(0, output.find(complaint)) + ": warning:\n";
+    EXPECT_EQ(cases_in(warned, Status::kTimeout), "its output does not name the cases that pass")
+        << name;
+  }
+}
+
 TEST(Cases, TapInAllItsForms) {
   const std::pair<const char*, const char*> table[] = {
       {"1..2\nok 1 - a\nnot ok 2 b\n", "a pass|b fail"},

@@ -57,15 +57,11 @@ void take_catch2_totals(const std::string& line, CaseReport& report) {
                           : leading_number(line.substr(line.find(':') + 1)).value_or(0);
   const size_t allowed = number_before(line, " failed as expected");
   const size_t failed = number_before(replace_all(line, " failed as expected", ""), " failed");
-  size_t named = 0;
+  report.check_totals(report.failures() == failed + allowed);
   for (CaseResult& one : report.cases) {
-    named += is_failure(one.status) ? 1 : 0;
     if (failed == 0 && is_failure(one.status)) {
       one.status = Status::kExpectedFailure;
     }
-  }
-  if (named != failed + allowed) {
-    report.flaw = "its totals do not match the failures that it names";
   }
 }
 
@@ -95,10 +91,7 @@ CaseReports read_catch2(const Output& output) {
       current->reason = lines_from(lines, at);
     }
   }
-  if (!report.cases.empty()) {
-    report.is_cut_short = true;
-    reports.push_back(std::move(report));
-  }
+  add_unfinished(std::move(report), reports);
   return reports;
 }
 

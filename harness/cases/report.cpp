@@ -4,6 +4,29 @@
 
 namespace archmatrix {
 
+size_t CaseReport::failures() const {
+  return static_cast<size_t>(std::count_if(
+      cases.begin(), cases.end(), [](const CaseResult& one) { return is_failure(one.status); }));
+}
+
+void CaseReport::check_totals(bool agree) {
+  if (!agree) {
+    flaw = "its totals do not match the failures that it names";
+  }
+}
+
+void add_unfinished(CaseReport report, CaseReports& reports) {
+  if (report.cases.empty()) {
+    return;
+  }
+  // The program may have ended in this case, or in a later one that printed nothing.
+  if (report.cases.back().status == Status::kPass) {
+    report.cases.pop_back();
+  }
+  report.is_cut_short = true;
+  reports.push_back(std::move(report));
+}
+
 std::optional<size_t> leading_number(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   uint32_t number = 0;

@@ -29,6 +29,9 @@ struct CaseReport {
   // Why the report contradicts itself; empty if it does not.
   std::string flaw = {};
   const Lister* lister = nullptr;
+
+  size_t failures() const;
+  void check_totals(bool agree);
 };
 
 using CaseReports = std::vector<CaseReport>;
@@ -40,6 +43,9 @@ CaseReports read_catch2(const Output& output);
 CaseReports read_doctest(const Output& output);
 CaseReports read_unity(const Output& output);
 CaseReport read_junit(const std::string& xml);
+
+// For a framework that names only the cases that print something, when its output has no totals.
+void add_unfinished(CaseReport report, CaseReports& reports);
 
 // The number that the text opens with, after any spaces.
 std::optional<size_t> leading_number(std::string_view text);

@@ -54,12 +54,7 @@ CaseReports read_unity(const Output& output) {
     } else if (leading_number(line) && mentions(line, " Tests ") && mentions(line, " Failures ") &&
                mentions(line, " Ignored")) {
       report.ran = number_before(line, " Tests ");
-      const bool names_failure =
-          std::any_of(report.cases.begin(), report.cases.end(),
-                      [](const CaseResult& named) { return is_failure(named.status); });
-      if (names_failure != (number_before(line, " Failures ") > 0)) {
-        report.flaw = "its totals do not match the failures that it names";
-      }
+      report.check_totals((report.failures() > 0) == (number_before(line, " Failures ") > 0));
       reports.push_back(std::exchange(report, {}));
     }
   }

@@ -1,6 +1,7 @@
 #include "harness/check/base.h"
 
 #include "harness/check/known_results.h"
+#include "harness/check/renames.h"
 #include "harness/judge/known_failures.h"
 #include "harness/matrix/compare.h"
 #include "harness/matrix/identity.h"
@@ -10,34 +11,6 @@
 
 namespace archmatrix {
 namespace {
-
-const Result kUndefined{.status = Status::kSkip, .reason = kUndefinedHere};
-
-Result result_in(const TargetResults& column, const std::string& test, const Strings& programs) {
-  if (column.obstacle) {
-    return *column.obstacle;
-  }
-  if (test == kBuildRow) {
-    return column.stray_failure.value_or(Result{.status = Status::kPass});
-  }
-  for (const JudgedTest& judged : column.tests) {
-    if (judged.name == test) {
-      return judged.result;
-    }
-  }
-  for (const std::string& program : programs) {
-    if (column.broken_programs.contains(program)) {
-      return column.broken_programs.at(program);
-    }
-  }
-  return kUndefined;
-}
-
-Strings programs_of(const TargetResults& column, const std::string& test) {
-  const auto judged = std::find_if(column.tests.begin(), column.tests.end(),
-                                   [&](const JudgedTest& one) { return one.name == test; });
-  return judged == column.tests.end() ? Strings{} : judged->programs;
-}
 
 // Whether a cell that is not red may still hide something that the change did.
 bool may_hide_change(const TestRow& test, const TargetResults& now, bool is_first) {
@@ -72,47 +45,13 @@ Base::Base(Session& session, const Project& project, const TestOptions& tests, B
       project_(project),
       tests_(tests),
       options_(std::move(options)),
-      checkout_(project, "base") {}
+      trials_(session, project, tests) {}
 
-const std::optional<Project>& Base::project_at(const std::string& commit) {
-  const std::lock_guard lock(mutex_);
-  if (checked_out_ != commit) {
-    revision_ = checkout_.at(commit);
-    checked_out_ = commit;
-  }
-  return revision_;
-}
-
-Base::Cells Base::run_cells(const std::string& commit, const TargetResults& now,
-                            const std::set<std::string>& names, int repeat, Observer& observer,
-                            TargetResults* ran) {
-  TargetResults column{now.target};
-  if (const std::optional<Project>& project = project_at(commit)) {
-    TestOptions options = tests_;
-    options.selection = {.names = names};
-    options.repeat = repeat;
-    column = evaluate(session_, *project, now.target, options, observer);
-  }
-  Cells cells;
-  for (const std::string& name : names) {
-    cells[name] = result_in(column, name, {});
-  }
-  for (const JudgedTest& judged : now.tests) {
-    if (names.contains(judged.name)) {
-      cells[judged.name] = result_in(column, judged.name, judged.programs);
-    }
-  }
-  if (ran != nullptr) {
-    *ran = std::move(column);
-  }
-  return cells;
-}
-
-Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, bool is_first,
+TestResults Base::cells_for(const Matrix& matrix, const TargetResults& now, bool is_first,
                             Observer& observer) {
   KnownResults known(project_, options_.commit, now, tests_);
   const std::string& target = now.target.name;
-  Cells cells;
+  TestResults cells;
   std::set<std::string> wanted;
   for (const TestRow& test : matrix.tests) {
     const Status status = test.results.at(target).status;
@@ -132,7 +71,7 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, bool
     return cells;
   }
   TargetResults ran;
-  Cells fresh = run_cells(options_.commit, now, wanted, 1, observer, &ran);
+  TestResults fresh = trials_.run(options_.commit, now, wanted, 1, observer, &ran);
   // A test may fail at the base only because the tests before it were left out, which would hide a
   // regression.
   const bool is_in_doubt =
@@ -152,7 +91,7 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, bool
       }
     }
     if (wanted.size() > fresh.size()) {
-      fresh = run_cells(options_.commit, now, wanted, 1, observer, &ran);
+      fresh = trials_.run(options_.commit, now, wanted, 1, observer, &ran);
     }
   }
   if (!interrupted()) {
@@ -162,24 +101,50 @@ Base::Cells Base::cells_for(const Matrix& matrix, const TargetResults& now, bool
   return cells;
 }
 
-// A failure is new only if the base does not sometimes fail in that way too.
-void Base::learn_variations(const Matrix& matrix, const TargetResults& now, Cells& cells,
-                            Observer& observer) {
-  std::map<std::string, Result*> doubted;
+// The base's failures that the matrix does not seem to repeat.
+std::map<std::string, Result*> Base::differing_failures(const Matrix& matrix,
+                                                        const std::string& target) {
+  TestResults& cells = columns_.at(target);
+  std::map<std::string, Result*> differing;
   for (const TestRow& test : matrix.tests) {
     const auto before = cells.find(test.name);
-    const Result& result = test.results.at(now.target.name);
+    const Result& result = test.results.at(target);
     if (before != cells.end() && !before->second.identity.empty() && result.reason != kInBaseline &&
         !new_marks(before->second.identity, result).empty()) {
-      doubted[test.name] = &before->second;
+      differing[test.name] = &before->second;
     }
   }
+  return differing;
+}
+
+// A failure is new only if the base does not sometimes fail in that way too.
+void Base::learn_variations(const Matrix& matrix, const TargetResults& now, Observer& observer) {
+  const std::map<std::string, Result*> doubted = differing_failures(matrix, now.target.name);
   if (doubted.empty()) {
     return;
   }
-  if (const std::optional<Project>& project = project_at(options_.commit)) {
+  if (const std::optional<Project>& project = trials_.project_at(options_.commit)) {
     observer.investigates("running old failures again at the base, to see whether they vary");
     widen_by_repetition(session_, *project, now.target, tests_, doubted);
+  }
+}
+
+void Base::follow_renames(const Project& changed, const Matrix& matrix) {
+  std::optional<Renames> renames;
+  try {
+    for (const auto& [target, cells] : columns_) {
+      const std::map<std::string, Result*> doubted = differing_failures(matrix, target);
+      for (const TestRow& test : matrix.tests) {
+        if (doubted.contains(test.name)) {
+          (renames ? *renames
+                   : renames.emplace(
+                         Hunks(trials_.checkout_of(options_.commit), repository_of(changed))))
+              .carry_over(doubted.at(test.name)->identity, test.results.at(target));
+        }
+      }
+    }
+  } catch (const std::runtime_error&) {
+    // A change that cannot be cut into hunks is compared by its marks as they are.
   }
 }
 
@@ -193,10 +158,10 @@ void Base::revoke_known_failures(Matrix& matrix, const std::vector<TargetResults
         continue;
       }
       Result before = columns_.at(now.target.name).at(test.name);
-      if (const std::optional<Project>& project = project_at(options_.commit)) {
+      if (const std::optional<Project>& project = trials_.project_at(options_.commit)) {
         apply_known_failures(project->settings, test.name, now.target.name, before);
       }
-      const Result unexcused = result_in(now, test.name, {});
+      const Result unexcused = result_in(now, test.name);
       if (before.reason == result.reason && is_failure(unexcused.status)) {
         result.details.push_back({"known", "the entry is for another failure: " + result.reason});
         result.status = unexcused.status;
@@ -208,7 +173,7 @@ void Base::revoke_known_failures(Matrix& matrix, const std::vector<TargetResults
 
 Strings Base::marks_beyond_base(const std::string& target, const std::string& test,
                                 const Result& failure) const {
-  const Cells& cells = columns_.at(target);
+  const TestResults& cells = columns_.at(target);
   return new_marks(cells.contains(test) ? cells.at(test).identity : Strings{}, failure);
 }
 
@@ -217,39 +182,13 @@ bool Base::is_worse_than_base(const std::string& target, const std::string& test
   return failure.identity.empty() || !marks_beyond_base(target, test, failure).empty();
 }
 
-const fs::path& Base::fresh_checkout() {
-  project_at(options_.commit);
-  return checkout_.folder();
-}
-
-Result Base::try_edit(const Checkout::Edit& edit, const TargetResults& now, const std::string& test,
-                      std::chrono::steady_clock::time_point deadline) {
-  checked_out_.clear();
-  std::optional<Project> project;
-  try {
-    project = checkout_.at(options_.commit, edit);
-  } catch (const Error&) {
-    // Half of a change may leave settings that cannot be read.
-  }
-  if (!project) {
-    return kUndefined;
-  }
-  TestOptions options{
-      .selection = {.names = std::set{test}}, .timeout = tests_.timeout, .seed = tests_.seed};
-  options.scope.deadline = deadline;
-  options.ceiling = deadline - std::chrono::steady_clock::now();
-  Observer silent;
-  return result_in(evaluate(session_, *project, now.target, options, silent), test,
-                   programs_of(now, test));
-}
-
 // The base's tests on one target, which shows the tests that have come and gone.
 std::vector<TestRow> Base::listing(const TargetResults& now) {
   KnownResults known(project_, options_.commit, now, tests_);
   if (options_.trusts_known_results && known.tests()) {
     return *known.tests();
   }
-  const std::optional<Project>& project = project_at(options_.commit);
+  const std::optional<Project>& project = trials_.project_at(options_.commit);
   if (!project) {
     return {};
   }
@@ -260,7 +199,8 @@ std::vector<TestRow> Base::listing(const TargetResults& now) {
   return listed.defined;
 }
 
-void Base::compare(Matrix& matrix, const std::vector<TargetResults>& results, Observer& observer) {
+void Base::compare(const Project& changed, Matrix& matrix,
+                   const std::vector<TargetResults>& results, Observer& observer) {
   const auto listed = std::find_if(results.begin(), results.end(),
                                    [](const TargetResults& column) { return !column.obstacle; });
   for (const TargetResults& column : results) {
@@ -268,10 +208,11 @@ void Base::compare(Matrix& matrix, const std::vector<TargetResults>& results, Ob
   }
   in_parallel(results.size(), [&](size_t index) {
     const TargetResults& now = results[index];
-    Cells& cells = columns_.at(now.target.name);
-    cells = cells_for(matrix, now, listed != results.end() && &now == &*listed, observer);
-    learn_variations(matrix, now, cells, observer);
+    columns_.at(now.target.name) =
+        cells_for(matrix, now, listed != results.end() && &now == &*listed, observer);
+    learn_variations(matrix, now, observer);
   });
+  follow_renames(changed, matrix);
 
   std::map<std::string, TestRow> rows;
   for (const TestRow& test : matrix.tests) {
@@ -290,7 +231,7 @@ void Base::compare(Matrix& matrix, const std::vector<TargetResults>& results, Ob
     for (const TestRow& test : matrix.tests) {
       for (const auto& [target, result] : test.results) {
         if (gained.contains(test.name) && !fails_run(result.status)) {
-          rows[test.name].results[target] = kUndefined;
+          rows[test.name].results[target] = undefined_result();
         }
       }
     }
@@ -327,7 +268,7 @@ void Base::excuse_old_flakiness(Matrix& matrix, const std::vector<TargetResults>
       Result& result = test.results.at(now.target.name);
       if (result.status == Status::kFlaky && result.change == change::kRegressed) {
         const Status before =
-            run_cells(options_.commit, now, {test.name}, kRepetitions, silent)[test.name].status;
+            trials_.run(options_.commit, now, {test.name}, kRepetitions, silent)[test.name].status;
         result.change = before == Status::kFlaky ? change::kStillFailing : change::kRegressed;
       }
     }

@@ -2,8 +2,7 @@
 // only for the cells that are red now, or that may have lost coverage.
 #pragma once
 
-#include "harness/check/revision.h"
-#include "harness/run/evaluate.h"
+#include "harness/check/trials.h"
 
 namespace archmatrix {
 
@@ -17,12 +16,11 @@ class Base {
  public:
   Base(Session& session, const Project& project, const TestOptions& tests, BaseOptions options);
 
-  // Marks the change of each cell of the matrix that `results` made.
-  void compare(Matrix& matrix, const std::vector<TargetResults>& results, Observer& observer);
+  // Marks the change of each cell of the matrix, which the changed project's `results` made.
+  void compare(const Project& changed, Matrix& matrix, const std::vector<TargetResults>& results,
+               Observer& observer);
   // A flaky cell is only the change's fault if the base is steady, which takes repetition to show.
   void excuse_old_flakiness(Matrix& matrix, const std::vector<TargetResults>& results);
-  // Adds the first bad commit to the details of regressed cells.
-  void bisect(Matrix& matrix, const std::vector<TargetResults>& results);
 
   // Once compare() has run: the marks of a failure that the test did not have at the base, and
   // whether it has any or did not fail there.
@@ -31,22 +29,16 @@ class Base {
   bool is_worse_than_base(const std::string& target, const std::string& test,
                           const Result& failure) const;
 
-  // For experiments, from one thread.
-  const fs::path& fresh_checkout();
-  Result try_edit(const Checkout::Edit& edit, const TargetResults& now, const std::string& test,
-                  std::chrono::steady_clock::time_point deadline);
+  const std::string& commit() const { return options_.commit; }
+  Trials& trials() { return trials_; }
 
  private:
-  using Cells = std::map<std::string, Result>;
-
-  const std::optional<Project>& project_at(const std::string& commit);
-  Cells run_cells(const std::string& commit, const TargetResults& now,
-                  const std::set<std::string>& names, int repeat, Observer& observer,
-                  TargetResults* ran = nullptr);
-  Cells cells_for(const Matrix& matrix, const TargetResults& now, bool is_first,
-                  Observer& observer);
-  void learn_variations(const Matrix& matrix, const TargetResults& now, Cells& cells,
+  TestResults cells_for(const Matrix& matrix, const TargetResults& now, bool is_first,
                         Observer& observer);
+  std::map<std::string, Result*> differing_failures(const Matrix& matrix,
+                                                    const std::string& target);
+  void learn_variations(const Matrix& matrix, const TargetResults& now, Observer& observer);
+  void follow_renames(const Project& changed, const Matrix& matrix);
   void revoke_known_failures(Matrix& matrix, const std::vector<TargetResults>& results);
   std::vector<TestRow> listing(const TargetResults& now);
 
@@ -54,11 +46,8 @@ class Base {
   const Project& project_;
   const TestOptions& tests_;
   BaseOptions options_;
-  Checkout checkout_;
-  std::mutex mutex_;
-  std::string checked_out_;
-  std::optional<Project> revision_;
-  std::map<std::string, Cells> columns_;  // by target
+  Trials trials_;
+  std::map<std::string, TestResults> columns_;  // by target
 };
 
 }  // namespace archmatrix

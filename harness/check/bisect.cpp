@@ -1,4 +1,5 @@
-#include "harness/check/base.h"
+#include "harness/check/bisect.h"
+
 #include "harness/check/minimise.h"
 #include "harness/matrix/compare.h"
 #include "harness/support/error.h"
@@ -54,14 +55,15 @@ std::string describe(const fs::path& repository, const Strings& culprits) {
 
 }  // namespace
 
-void Base::bisect(Matrix& matrix, const std::vector<TargetResults>& results) {
-  const fs::path repository = repository_of(project_);
+void bisect(Base& base, const Project& project, const std::vector<TargetResults>& results,
+            Matrix& matrix) {
+  const fs::path repository = repository_of(project);
   const Strings commits = lines(
-      ask_git(repository, {"rev-list", "--reverse", "--first-parent", options_.commit + "..HEAD"})
+      ask_git(repository, {"rev-list", "--reverse", "--first-parent", base.commit() + "..HEAD"})
           .value_or(""));
   Observer silent;
   // One run of a commit answers for every test that regressed on that target.
-  std::map<std::pair<std::string, std::string>, Cells> runs;
+  std::map<std::pair<std::string, std::string>, TestResults> runs;
   for (TestRow& test : matrix.tests) {
     const auto is_regressed = [&](const TestRow& row, const TargetResults& column) {
       const Result& result = row.results.at(column.target.name);
@@ -81,9 +83,9 @@ void Base::bisect(Matrix& matrix, const std::vector<TargetResults>& results) {
     }
     Result& result = test.results.at(column->target.name);
     const Strings culprits = first_bad(commits, [&](const std::string& commit) {
-      Cells& cells = runs[{commit, column->target.name}];
+      TestResults& cells = runs[{commit, column->target.name}];
       if (cells.empty()) {
-        cells = run_cells(commit, *column, names, 1, silent);
+        cells = base.trials().run(commit, *column, names, 1, silent);
       }
       throw_if_interrupted();
       const Status status = cells[test.name].status;
@@ -95,7 +97,7 @@ void Base::bisect(Matrix& matrix, const std::vector<TargetResults>& results) {
       }
       // An old failure is good, where the regression is that it fails in a new way.
       return is_failure(status) &&
-                     is_worse_than_base(column->target.name, test.name, cells[test.name])
+                     base.is_worse_than_base(column->target.name, test.name, cells[test.name])
                  ? Health::kBad
                  : Health::kGood;
     });

@@ -29,7 +29,7 @@ class Blame {
         observer_(observer),
         repository_(repository_of(changed)),
         project_(changed.folder),
-        hunks_(base.fresh_checkout(), repository_),
+        hunks_(base.trials().checkout_of(base.commit()), repository_),
         deadline_(Clock::now() + std::chrono::duration_cast<Clock::duration>(budget)) {}
 
   void explain(TestRow& test, const TargetResults& column) {
@@ -127,8 +127,9 @@ class Blame {
                                        test.name, inquiry.column.target.name, chosen.size(),
                                        hunks_.all().size()));
     const auto run_on = [&](const TargetResults& where) {
-      return base_.try_edit([&](const fs::path& folder) { hunks_.apply(chosen, folder); }, where,
-                            test.name, deadline_);
+      return base_.trials().run_edited(
+          base_.commit(), [&](const fs::path& folder) { hunks_.apply(chosen, folder); }, where,
+          test.name, deadline_);
     };
     const Result seen = run_on(inquiry.column);
     Health health = health_of(seen, inquiry);
@@ -235,10 +236,12 @@ class Blame {
       return;
     }
     // The first hunk of each fault, and then the others.
+    std::vector<std::vector<size_t>> orders(faults.size());
+    std::transform(faults.begin(), faults.end(), orders.begin(),
+                   [&](const Culprits& culprits) { return ranked(culprits, result); });
     std::vector<size_t> chosen;
     for (size_t place = 0; place < kMostSuspects; ++place) {
-      for (const Culprits& culprits : faults) {
-        const std::vector<size_t> order = ranked(culprits, result);
+      for (const std::vector<size_t>& order : orders) {
         if (place < order.size() && chosen.size() < kMostSuspects &&
             std::find(chosen.begin(), chosen.end(), order[place]) == chosen.end()) {
           chosen.push_back(order[place]);

@@ -194,6 +194,24 @@ TEST_F(Check, FindsSeparateFaultsAlsoInAFileThatMoved) {
   EXPECT_THAT(places, testing::IsSupersetOf({"b.tap:3", "b.tap:6"})) << result.output;
 }
 
+TEST_F(Check, ARenameMakesNoFailureNewButAnotherOperandDoes) {
+  write("t.c", R"(#include <assert.h>
+int main(void) {
+  int low = 0, high = 0, one = 1;
+  assert(one == 1 + low + high);
+  assert(low == 1);
+})");
+  write("broken.c", "int main(void) { return undeclared; }\n");
+  write_tests("add_executable(t t.c)\nadd_test(t t)\nadd_executable(b broken.c)\nadd_test(b b)");
+  commit("second");
+  shell("sed -i s/low/least/ t.c && mv broken.c still-broken.c");
+  edit("CMakeLists.txt", "broken.c", "still-broken.c");
+  EXPECT_EQ(changes(check("host", {"--diagnose", "0"}), "host"),
+            (Cells{{"t", "still-failing"}, {"b", "still-failing"}}));
+  shell("git checkout t.c && sed -i 's/(low ==/(high ==/' t.c");
+  EXPECT_EQ(check("host", {"--diagnose", "0"}).cell("t", "host").change, "regressed");
+}
+
 TEST_F(Check, WithNoTimeOnlyTheHunkOfTheCrashIsASuspect) {
   shell("touch a b c d");
   edit("pool.c", "int main(void) {", "int main(void) {\n  __builtin_trap();");

@@ -102,7 +102,7 @@ Hunks::Hunks(const fs::path& base, const fs::path& changed) : changed_(changed) 
     } else if (const auto origin = is_small_file(changed / file)
                                        ? origin_of(changed / file, removed)
                                        : std::nullopt) {
-      hunks_.push_back({file});
+      hunks_.push_back({.file = file, .old_name = origin->filename()});
       add_lines(*origin, file);
     }
     if (hunks_.size() == earlier && !fs::is_directory(fs::symlink_status(changed / file))) {
@@ -126,6 +126,12 @@ void Hunks::add_lines(const fs::path& old_version, const std::string& file) {
   if (!hunks_.empty() && hunks_.back().file == file && !hunks_.back().is_whole_file()) {
     texts_[file] = {fields(read_file(old_version), "\n"), fields(read_file(changed_ / file), "\n")};
   }
+}
+
+Versions Hunks::lines_of(const Hunk& hunk) const {
+  const auto& [before, after] = file_of(hunk);
+  return {slice(before, hunk.old_start, hunk.old_start + hunk.old_count),
+          slice(after, hunk.new_start, hunk.new_start + hunk.new_count)};
 }
 
 void Hunks::apply(const HunkSet& chosen, const fs::path& folder) const {
@@ -177,10 +183,9 @@ bool Hunks::has_code(size_t index) const {
   if (hunk.is_whole_file()) {
     return !texts_.contains(hunk.file) && fs::exists(changed_ / hunk.file);
   }
-  const auto& [before, after] = texts_.at(hunk.file);
-  Strings touched = slice(before, hunk.old_start, hunk.old_start + hunk.old_count);
-  append(touched, slice(after, hunk.new_start, hunk.new_start + hunk.new_count));
-  return std::any_of(touched.begin(), touched.end(), is_code_line);
+  const auto [before, after] = lines_of(hunk);
+  return std::any_of(before.begin(), before.end(), is_code_line) ||
+         std::any_of(after.begin(), after.end(), is_code_line);
 }
 
 std::string Hunks::text_of(size_t index) const {
@@ -191,11 +196,9 @@ std::string Hunks::text_of(size_t index) const {
     return fs::exists(fs::symlink_status(changed_ / hunk.file)) ? "(the whole file)"
                                                                 : "(the file's removal)";
   }
-  const auto& [before, after] = texts_.at(hunk.file);
+  const auto [before, after] = lines_of(hunk);
   Strings shown;
-  for (const auto& [sign, side] :
-       {std::pair("-", slice(before, hunk.old_start, hunk.old_start + hunk.old_count)),
-        {"+", slice(after, hunk.new_start, hunk.new_start + hunk.new_count)}}) {
+  for (const auto& [sign, side] : {std::pair("-", before), {"+", after}}) {
     for (const std::string& line : slice(side, 0, kMostLines)) {
       shown.push_back(sign + abridge(replace_all(line, "\r", ""), kLongestLine));
     }

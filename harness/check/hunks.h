@@ -17,6 +17,7 @@ struct Hunk {
   size_t old_count = 0;
   size_t new_start = 0;
   size_t new_count = 0;
+  std::string old_name = {};  // of a file that moves, without its folder
 
   bool is_whole_file() const { return old_count + new_count == 0; }
 };
@@ -24,12 +25,20 @@ struct Hunk {
 // Places in a list of hunks.
 using HunkSet = std::set<size_t>;
 
+struct Versions {
+  Strings before;
+  Strings after;
+};
+
 class Hunks {
  public:
   // Both are git work trees.
   Hunks(const fs::path& base, const fs::path& changed);
 
   const std::vector<Hunk>& all() const { return hunks_; }
+  // For a hunk that has lines: those, and all of its file's.
+  Versions lines_of(const Hunk& hunk) const;
+  const Versions& file_of(const Hunk& hunk) const { return texts_.at(hunk.file); }
   // To a fresh copy of the base.
   void apply(const HunkSet& chosen, const fs::path& folder) const;
   // The line of the changed file, from 1, at which the hunk's code begins.
@@ -40,11 +49,6 @@ class Hunks {
   std::string text_of(size_t index) const;
 
  private:
-  struct Versions {
-    Strings before;
-    Strings after;
-  };
-
   void add_lines(const fs::path& old_version, const std::string& file);
 
   fs::path changed_;

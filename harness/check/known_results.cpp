@@ -31,7 +31,7 @@ std::optional<Result> KnownResults::result_of(const std::string& test) const {
   }
   const auto row = results_.find(test);
   if (row == results_.end()) {
-    return Result{.status = Status::kSkip, .reason = kUndefinedHere};
+    return undefined_result();
   }
   // A row that was never run is stored as not-run, with no reason.
   const Result& result = row->second;

@@ -1,4 +1,5 @@
 #include "harness/check/base.h"
+#include "harness/check/bisect.h"
 #include "harness/check/blame.h"
 #include "harness/check/known_results.h"
 #include "harness/cli/progress.h"
@@ -102,14 +103,14 @@ int check_command(const Options& options) {
               {base_commit, options.finds_fixes || options.guards_coverage, uses_earlier_results});
     {
       BaseProgress base_progress(request.targets.size());
-      base.compare(matrix, results, base_progress);
+      base.compare(*project, matrix, results, base_progress);
     }
     const Seconds budget(options.diagnose_seconds);
     diagnose(session, *project, results, request.tests, budget, progress, matrix);
     base.excuse_old_flakiness(matrix, results);
     blame_hunks(base, *project, results, budget, progress, matrix);
     if (options.bisects) {
-      base.bisect(matrix, results);
+      bisect(base, request.project, results, matrix);
     }
     remember_results(*project, results, matrix, request.tests);
   } catch (const Interrupted&) {

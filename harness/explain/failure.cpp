@@ -110,7 +110,7 @@ class Explanation {
     std::vector<CrashSite> sites;
     for (const Process& process : journal_.processes) {
       if (process.crash && sites.size() < kMostCrashes && (!process.rank || &process == culprit_)) {
-        const CrashReport crash = report_on(process, *process.crash);
+        const CrashReport& crash = report_on(process, *process.crash);
         sites.push_back({process.crash->signal, crash.trace.site(),
                          mentions(crash.sentence, "(stack overflow)"),
                          &process == culprit_ && result_.status == Status::kCrash,
@@ -142,12 +142,16 @@ class Explanation {
     }
   }
 
-  CrashReport report_on(const Process& process, const Crash& crash) const {
-    const LoadedCode code(process, files_);
-    const std::optional<ThreadState> thread = state_of(code, crash.thread);
-    const Backtrace trace = thread ? Backtrace(built_.paths(), *thread) : Backtrace();
-    return {trim(describe_crash(crash, thread ? &*thread : nullptr) + " " + trace.summary()),
-            trace};
+  const CrashReport& report_on(const Process& process, const Crash& crash) const {
+    const auto [place, is_new] = reports_.try_emplace(&process);
+    if (is_new) {
+      const LoadedCode code(process, files_);
+      const std::optional<ThreadState> thread = state_of(code, crash.thread);
+      const Backtrace trace = thread ? Backtrace(built_.paths(), *thread) : Backtrace();
+      place->second = {
+          trim(describe_crash(crash, thread ? &*thread : nullptr) + " " + trace.summary()), trace};
+    }
+    return place->second;
   }
 
   // The last that these processes made before the journal's record `until`.
@@ -194,7 +198,7 @@ class Explanation {
                                                                                : SIZE_MAX);
     add("first", calls);
     if (culprit_ != nullptr && culprit_->crash) {
-      const CrashReport crash = report_on(*culprit_, *culprit_->crash);
+      const CrashReport& crash = report_on(*culprit_, *culprit_->crash);
       const bool is_fatal = has_ranks || result_.status == Status::kCrash;
       add(calls.empty() ? "crash" : "then",
           (is_fatal ? "" : "in a child process: ") + crash.sentence);
@@ -216,7 +220,7 @@ class Explanation {
       const std::string ending = ending_of(*rank);
       std::string text = paragraphs({(ending == "had finished" ? "" : "victim: ") + ending, calls});
       if (rank->crash) {
-        const CrashReport crash = report_on(*rank, *rank->crash);
+        const CrashReport& crash = report_on(*rank, *rank->crash);
         text = !result_.site.empty() && crash.trace.site() == result_.site
                    ? "crashed later in the same place"
                    : paragraphs({"victim: " + crash.sentence, calls, crash.trace.text()});
@@ -258,6 +262,7 @@ class Explanation {
   Result& result_;
   const Process* culprit_;
   std::vector<Block> blocks_;
+  mutable std::map<const Process*, CrashReport> reports_;
 };
 
 }  // namespace

@@ -102,8 +102,7 @@ bool is_worth_naming(const TestRow& row, const Result& cell, const Result& test)
                                 cell.change != change::kStillFailing);
 }
 
-}  // namespace
-
+// A failure with a new mark has regressed.
 void mark_change(Result& now, const Result& before) {
   std::erase_if(now.cases, [](const CaseResult& one) { return one.change == change::kRemoved; });
   now.change = change_between(before, now);
@@ -119,6 +118,8 @@ void mark_change(Result& now, const Result& before) {
     mark_cases(now, before);
   }
 }
+
+}  // namespace
 
 bool says_nothing(const Result& result) {
   return result.status == Status::kError ||
@@ -140,7 +141,7 @@ void mark_changes(Matrix& now, const Matrix& before) {
   for (const TestRow& test : before.tests) {
     earlier[test.name] = &test;
   }
-  const Result undefined{.status = Status::kSkip, .reason = kUndefinedHere};
+  const Result undefined = undefined_result();
   for (TestRow& test : now.tests) {
     const auto row = earlier.extract(test.name);
     for (auto& [target, result] : test.results) {

@@ -20,8 +20,6 @@ bool says_nothing(const Result& result);
 // If nothing could be built, a missing test does not count as removed.
 bool knows_its_tests(const Matrix& matrix);
 
-// Fills in the change of a cell and of its cases. A failure with a new mark has regressed.
-void mark_change(Result& now, const Result& before);
 // Fills in each cell's change. A cell that `before` lacks though it has the test, or could not
 // run, is not known, and gets none. Tests that only `before` has are added as removed.
 void mark_changes(Matrix& now, const Matrix& before);

@@ -40,9 +40,9 @@ void forget_comparison(Matrix& matrix) {
                        [](const auto& cell) { return cell.second.change == change::kRemoved; });
   });
   for_each_result(matrix, [](const auto&, const auto&, Result& result) {
-    std::erase_if(result.details, [&](const Detail& detail) {
-      return detail.label == kNewMarksDetail && result.change == change::kRegressed;
-    });
+    if (result.change == change::kRegressed) {
+      result.drop_detail(kNewMarksDetail);
+    }
     result.change.clear();
     std::erase_if(result.cases,
                   [](const CaseResult& one) { return one.change == change::kRemoved; });
@@ -189,9 +189,8 @@ class Comparison {
 
   void add_row(size_t row, const TestRow* past, bool lists_all) {
     const TestRow& test = now_.tests[row];
-    const Result absent = test.name == kBuildRow
-                              ? Result{.status = Status::kPass}
-                              : Result{.status = Status::kSkip, .reason = kUndefinedHere};
+    const Result absent =
+        test.name == kBuildRow ? Result{.status = Status::kPass} : undefined_result();
     for (size_t column = 0; column < width(); ++column) {
       const std::string& target = now_.targets[column].name;
       // A row that stands for a broken build is there only while the build is broken.

@@ -159,8 +159,7 @@ void tell_new_marks(Result& result, const Strings& marks) {
   if (marks.size() > kMostShown) {
     shown.push_back(fmt::format("… and {} more", marks.size() - kMostShown));
   }
-  std::erase_if(result.details,
-                [](const Detail& detail) { return detail.label == kNewMarksDetail; });
+  result.drop_detail(kNewMarksDetail);
   result.details.insert(result.details.begin(), {kNewMarksDetail, join(shown, "\n")});
 }
 

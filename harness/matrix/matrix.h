@@ -78,7 +78,15 @@ struct Result {
     return std::any_of(details.begin(), details.end(),
                        [&](const Detail& detail) { return detail.label == label; });
   }
+  void drop_detail(std::string_view label) {
+    std::erase_if(details, [&](const Detail& detail) { return detail.label == label; });
+  }
 };
+
+// The cell of a test that a target or a revision does not have.
+inline Result undefined_result() {
+  return {.status = Status::kSkip, .reason = kUndefinedHere};
+}
 
 // How many cells have each status.
 struct Tally {

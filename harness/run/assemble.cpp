@@ -41,7 +41,7 @@ Result missing_cell(const TargetResults& results, const std::string& test,
       return broken->second;
     }
   }
-  return {.status = Status::kSkip, .reason = kUndefinedHere};
+  return undefined_result();
 }
 
 // A build that succeeds has no row, unless the baseline must be told that it does.

@@ -6,11 +6,11 @@
 namespace archmatrix {
 namespace {
 
-std::vector<fs::path> own_programs(const Journal& journal) {
+std::vector<fs::path> own_programs(const Journal& journal, const fs::path& workspace) {
   std::vector<fs::path> programs;
   for (const StartedCode& start : journal.starts) {
-    const bool is_systems = is_inside(start.file, "/usr") || is_inside(start.file, "/bin");
-    if (!is_systems && std::find(programs.begin(), programs.end(), start.file) == programs.end()) {
+    if (is_inside(start.file, workspace) &&
+        std::find(programs.begin(), programs.end(), start.file) == programs.end()) {
       programs.push_back(start.file);
     }
   }
@@ -20,6 +20,7 @@ std::vector<fs::path> own_programs(const Journal& journal) {
 // The program that made each of a framework's reports; none unless they pair off.
 std::vector<fs::path> programs_of(const Lister& lister, size_t reports,
                                   std::vector<fs::path> programs) {
+  // A lone program made the report, though its framework may be a shared library.
   if (programs.size() > 1) {
     std::erase_if(programs, [&](const fs::path& program) {
       return !mentions(read_file_or_empty(program), lister.signature);
@@ -59,8 +60,9 @@ void CaseCollector::read(FinishedTest& finished, const std::string& output) {
   }
   set_cases(result, reports);
   if (std::any_of(reports.begin(), reports.end(), wants_listing)) {
-    unfinished_.push_back({finished.index, std::move(reports), own_programs(run.journal),
-                           finished.folder, std::move(finished.environment)});
+    unfinished_.push_back({finished.index, std::move(reports),
+                           own_programs(run.journal, workspace_), finished.folder,
+                           std::move(finished.environment)});
   }
 }
 

@@ -9,7 +9,8 @@ namespace archmatrix {
 
 class CaseCollector {
  public:
-  explicit CaseCollector(const Plan& plan) : plan_(plan) {}
+  CaseCollector(const Plan& plan, fs::path workspace)
+      : plan_(plan), workspace_(std::move(workspace)) {}
 
   // Gives the result the cases that its output or its JUnit files name.
   void read(FinishedTest& finished, const std::string& output);
@@ -29,6 +30,7 @@ class CaseCollector {
             Executor& executor) const;
 
   const Plan& plan_;
+  fs::path workspace_;
   std::vector<Unfinished> unfinished_;
 };
 

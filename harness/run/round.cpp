@@ -32,7 +32,7 @@ class Round {
         observer_(observer),
         plan_(make_plan(workspace_.project, built.build(), workspace_.toolchain.target, options,
                         trial)),
-        cases_(plan_),
+        cases_(plan_, workspace_.folder),
         sources_([this] { return source_files(workspace_); }) {}
 
   RoundResults run(const ExecutorFactory& executor_for) {
