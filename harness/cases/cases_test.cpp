@@ -71,6 +71,12 @@ TEST(Cases, AListingThatDisagreesMakesNoCasePass) {
       "old fail|risky crash|its output does not name the cases that pass");
 }
 
+TEST(Cases, ShuffledCasesAreListedWithTheirRunsSeed) {
+  const std::string output = "Randomness seeded to: 41\n" + recorded("catch2-crash");
+  EXPECT_THAT(read_reports(output, Status::kCrash).at(0).order_options,
+              ElementsAre("--rng-seed", "41"));
+}
+
 TEST(Cases, ACaseThatPrintedBeforeAHangHasNotPassed) {
   for (const auto& [name, complaint] :
        {std::pair("catch2", ": FAILED:"), {"doctest", ": ERROR: "}}) {

@@ -78,6 +78,9 @@ CaseReports read_catch2(const Output& output) {
       if (current == nullptr || current->name != *name) {
         report.cases.push_back({*name, Status::kPass});
       }
+    } else if (line.starts_with("Randomness seeded to: ")) {
+      // From version 3.9, each start shuffles the cases.
+      report.order_options = {"--rng-seed", words(line).back()};
     } else if (at > 0 && is_rule_of(lines[at - 1], '=') &&
                (line.starts_with("All tests passed (") || line.starts_with("test cases: "))) {
       take_catch2_totals(line, report);

@@ -29,6 +29,8 @@ struct CaseReport {
   // Why the report contradicts itself; empty if it does not.
   std::string flaw = {};
   const Lister* lister = nullptr;
+  // What makes the list come in the order of this run.
+  Strings order_options = {};
 
   size_t failures() const;
   void check_totals(bool agree);

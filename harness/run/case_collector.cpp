@@ -79,6 +79,7 @@ void CaseCollector::list(const Unfinished& test, const fs::path& program, CaseRe
   for (const Strings& options : report.lister->options) {
     command.arguments = arguments;
     append(command.arguments, options);
+    append(command.arguments, report.order_options);
     if (add_listing(report, executor.run(command).process.output)) {
       return;
     }
