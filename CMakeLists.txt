@@ -31,6 +31,15 @@ foreach(folder toolchains runtime fixtures suites)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${ARCHMATRIX_BUILD_HOME}/${folder}" SYMBOLIC)
 endforeach()
 
+# For machines that have no Debian source of their own.
+execute_process(COMMAND sh "${PROJECT_SOURCE_DIR}/toolchains/own-mirror" OUTPUT_VARIABLE own_mirror
+                OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(DEFINED ENV{ARCHMATRIX_MIRROR})
+  set(own_mirror "$ENV{ARCHMATRIX_MIRROR}")
+endif()
+set(ARCHMATRIX_MIRROR "${own_mirror}" CACHE STRING "The Debian mirror that `archmatrix setup` falls back on")
+file(WRITE "${ARCHMATRIX_BUILD_HOME}/mirror" "${ARCHMATRIX_MIRROR}\n")
+
 # Private names need differ only within a folder.
 function(archmatrix_unite_folders)
   foreach(target IN LISTS ARGN)

@@ -22,7 +22,7 @@ need() {
 }
 
 need_build_tools() {
-  need g++ cmake ninja-build git dpkg-dev file \
+  need g++ cmake ninja-build git dpkg-dev file curl gpgv libarchive-tools patchelf \
     libboost-dev libcli11-dev libdw-dev libfmt-dev libpugixml-dev libseccomp-dev \
     libtomlplusplus-dev libutfcpp-dev libxxhash-dev nlohmann-json3-dev libgtest-dev libgmock-dev
 }

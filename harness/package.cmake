@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS archmatrix DESTINATION bin)
 install(TARGETS archmatrix-helper DESTINATION "${ARCHMATRIX_INSTALL_HOME}")
+install(FILES "${ARCHMATRIX_BUILD_HOME}/mirror" DESTINATION "${ARCHMATRIX_INSTALL_HOME}")
 install(DIRECTORY toolchains suites DESTINATION "${ARCHMATRIX_INSTALL_HOME}" USE_SOURCE_PERMISSIONS)
 install(DIRECTORY fixtures DESTINATION "${ARCHMATRIX_INSTALL_HOME}" PATTERN samples EXCLUDE
         PATTERN released EXCLUDE PATTERN "*_fuzz.cpp" EXCLUDE)
@@ -24,12 +25,9 @@ set(CPACK_PACKAGE_CONTACT "The archmatrix authors")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Cross compilers and emulators come from `archmatrix setup`: as dependencies they would remove
-# gcc-multilib and register binfmt handlers.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "cmake (>= 3.25), ninja-build, make, g++, git, pkgconf, googletest, libboost-dev")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb-multiarch")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "meson, autoconf, automake, libtool")
+# `archmatrix setup` fetches everything else, with these.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "curl, gpgv, libarchive-tools, patchelf")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake (>= 3.25), ninja-build, make, g++, git, pkgconf")
 # Without this tool CPack would leave the libraries out of the dependencies, and succeed.
 set(CPACK_PROJECT_CONFIG_FILE "${PROJECT_BINARY_DIR}/require_shlibdeps.cmake")
 file(WRITE "${CPACK_PROJECT_CONFIG_FILE}" "find_program(SHLIBDEPS_EXECUTABLE dpkg-shlibdeps REQUIRED)\n")

@@ -45,6 +45,7 @@ struct Options {
   std::string target;  // for commands that take one
   bool plain = false;
   bool dry_run = false;
+  fs::path download_to;
 
   std::string test;  // this and the next five are for `debug`
   std::optional<int> rank;

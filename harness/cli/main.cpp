@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "harness/cli/commands.h"
+#include "harness/debian/bundles.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 
@@ -59,9 +60,14 @@ class CommandLine {
     add_targets(targets);
     targets.add_flag("--plain", options_.plain, "Only the name and labels of each target of a run");
 
-    CLI::App& setup = add("setup", "Install the Debian packages that targets need", setup_command);
+    CLI::App& setup =
+        add("setup", "Fetch the compilers, emulators and tools that targets need", setup_command);
     add_target_words(setup);
-    setup.add_flag("--dry-run", options_.dry_run, "Only say what would be installed");
+    setup
+        .add_option("--download-to", options_.download_to,
+                    "Only fill this folder, as a mirror for machines with no network")
+        ->excludes(
+            setup.add_flag("--dry-run", options_.dry_run, "Only say what would be installed"));
 
     CLI::App& doctor =
         add("doctor", "Check that targets are what they claim, and show what each catches",
@@ -327,6 +333,7 @@ int main(int count, char** arguments) {
     // malloc would give each short-lived thread an arena, and keep the memory that each once used.
     mallopt(M_ARENA_MAX, 1);
     archmatrix::catch_interrupts();
+    archmatrix::extend_search_path();
     return archmatrix::CommandLine().dispatch({arguments + 1, arguments + count});
   } catch (const archmatrix::Interrupted&) {
     fmt::print(stderr, "archmatrix: interrupted\n");

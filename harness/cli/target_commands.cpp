@@ -58,7 +58,13 @@ int targets_command(const Options& options) {
 
 int setup_command(const Options& options) {
   const Settings settings = settings_for(options.project);
-  set_up(settings.table, options.chosen_targets(settings), options.dry_run);
+  if (options.download_to.empty()) {
+    set_up(settings.table, options.chosen_targets(settings), options.dry_run);
+  } else {
+    fill_mirror(settings.table, options.chosen_targets(settings),
+                {settings.packages, settings.optional_packages, {}},
+                fs::absolute(options.download_to));
+  }
   return 0;
 }
 

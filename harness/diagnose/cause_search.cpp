@@ -104,7 +104,8 @@ class CauseSearch {
     if (observations_.on(name) != nullptr || !consulted_.insert(name).second) {
       return false;
     }
-    const std::optional<Target> target = experimenter_.available(name);
+    const std::optional<Target> target =
+        experimenter_.available(name + reds_.front()->target.suffix());
     const std::optional<Observation> seen =
         target ? experimenter_.observe(test_, *reds_.front(), {*target}) : std::nullopt;
     if (seen) {
@@ -142,8 +143,8 @@ class CauseSearch {
       }
     }
     const bool is_in_run = std::find(reds_.begin(), reds_.end(), host) != reds_.end();
-    if (is_in_run && !conclusions_.contains("host") && !control_fails(*host, {host->target}) &&
-        conclusions_.contains("host")) {
+    if (is_in_run && !conclusions_.contains(host->target.name) &&
+        !control_fails(*host, {host->target}) && conclusions_.contains(host->target.name)) {
       return;
     }
     for (const Observation* red : open()) {
@@ -270,7 +271,8 @@ class CauseSearch {
   std::vector<const Candidate*> fits_for(const Reds& reds) const {
     Reds all = reds;
     for (const Observation& other : observations_.all()) {
-      if (consulted_.contains(other.target.name) && other.signature == reds.front()->signature) {
+      if (consulted_.contains(other.target.base_name()) &&
+          other.signature == reds.front()->signature) {
         all.push_back(&other);
       }
     }

@@ -63,6 +63,22 @@ std::vector<Group> groups_in(Matrix& matrix) {
   return groups;
 }
 
+// Where no trait explains a failure, the same target may pass with another toolchain.
+std::map<std::string, Conclusion> with_toolchain_blamed(
+    const TestRow& test, std::map<std::string, Conclusion> conclusions) {
+  for (auto& [target, conclusion] : conclusions) {
+    if (conclusion.is_flaky || !contains({"everywhere", "unknown"}, conclusion.cause.kind)) {
+      continue;
+    }
+    for (const auto& [other, result] : test.results) {
+      if (result.status == Status::kPass && words(other, "@").at(0) == words(target, "@").at(0)) {
+        conclusion.cause = {"toolchain", "likely", "it passes on " + other};
+      }
+    }
+  }
+  return conclusions;
+}
+
 void record(const Group& failure, const std::map<std::string, Conclusion>& conclusions) {
   for (TestRow* test : failure.tests) {
     for (const auto& [target, conclusion] : conclusions) {
@@ -104,7 +120,8 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
         observer.investigates(
             fmt::format("finding cause {} of {}: {}", index + 1, groups.size(), test.name));
       }
-      Observations observations(host);
+      // Targets are compared only under one toolchain.
+      std::map<std::string, Observations> by_toolchain;
       for (size_t column = 0; column < results.size(); ++column) {
         const auto judged = indexes[column].find(test.name);
         Result result = test.results.at(results[column].target.name);
@@ -119,9 +136,15 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
         Observation observation = observation_of(
             results[column], result, judged == indexes[column].end() ? nullptr : judged->second);
         observation.column = &results[column];
-        observations.add(observation);
+        by_toolchain.try_emplace(observation.target.suffix(), host).first->second.add(observation);
       }
-      record(groups[index], find_causes(experimenter, test.name, std::move(observations)));
+      for (auto& [suffix, observations] : by_toolchain) {
+        if (std::any_of(observations.all().begin(), observations.all().end(),
+                        [](const Observation& one) { return is_failure(one.status); })) {
+          record(groups[index], with_toolchain_blamed(test, find_causes(experimenter, test.name,
+                                                                        std::move(observations))));
+        }
+      }
     }
   });
 }

@@ -39,7 +39,8 @@ std::optional<Experiment> Experimenter::cure(const Change& change, const Observa
     }
     changed.privileged = true;
   } else if (!change.target.empty() || change.twin) {
-    const std::optional<Target> other = available(change.twin ? target.twin : change.target);
+    const std::optional<Target> other =
+        available((change.twin ? target.twin : change.target) + target.suffix());
     if (!other || (change.twin ? !target.compiler.prefix.empty()
                                : other->compiler.cc != target.compiler.cc)) {
       return std::nullopt;
@@ -51,7 +52,7 @@ std::optional<Experiment> Experimenter::cure(const Change& change, const Observa
 }
 
 std::optional<Setup> Experimenter::provocation(const Change& change, const Observation& red) const {
-  const std::optional<Target> host = available("host");
+  const std::optional<Target> host = available("host" + red.target.suffix());
   if (!host) {
     return std::nullopt;
   }

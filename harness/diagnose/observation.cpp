@@ -78,8 +78,9 @@ Observation observation_of(const TargetResults& column, const Result& result,
 }
 
 const Observation* Observations::on(const std::string& target) const {
-  const auto found = std::find_if(
-      all_.begin(), all_.end(), [&](const Observation& one) { return one.target.name == target; });
+  const auto found = std::find_if(all_.begin(), all_.end(), [&](const Observation& one) {
+    return one.target.base_name() == target;
+  });
   return found == all_.end() ? nullptr : &*found;
 }
 

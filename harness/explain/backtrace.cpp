@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "harness/support/file_state.h"
 #include "harness/unwind/unwind.h"
 #include "runtime/protocol/profile.h"
 
@@ -75,7 +76,8 @@ void Backtrace::add(const UserPaths& paths, const LoadedCode& code, Address addr
       }
     } else if (!place.file.empty()) {
       call.place = fmt::format("{}:{}", paths.short_name(place.file), place.line);
-      call.is_users = !is_inside(place.file, "/usr") || is_inside(place.file, paths.project);
+      call.is_users = !is_system_path(place.file.lexically_normal().native()) ||
+                      is_inside(place.file, paths.project);
     } else if (const std::optional<Symbol> function = code.function_at(address)) {
       call.function = shortened(public_name(function->name));
     } else {

@@ -5,6 +5,7 @@
 #include "harness/explain/libraries.h"
 #include "harness/project/command_line.h"
 #include "harness/support/error.h"
+#include "harness/support/file_state.h"
 
 namespace archmatrix {
 namespace {
@@ -169,7 +170,7 @@ class Explanation {
          ++entry) {
       const auto [process, call] = entry->second;
       // Not the calls that libraries and tools make for reasons of their own.
-      if (is_inside(process->program, "/usr") && process != culprit_) {
+      if (is_system_path(process->program.native()) && process != culprit_) {
         continue;
       }
       const Backtrace caller(built_.paths(), LoadedCode(*process, files_), call->caller);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "harness/support/file_state.h"
 #include "harness/support/pattern.h"
 #include "harness/unwind/code_file.h"
 
@@ -21,7 +22,7 @@ std::string line_of(const UserPaths& paths, CodeFiles& files, const AccessSite& 
       continue;
     }
     for (const SourcePlace& place : file->places_at(address)) {
-      const bool is_systems = place.file.lexically_normal().native().starts_with("/usr/");
+      const bool is_systems = is_system_path(place.file.lexically_normal().native());
       if (place.line != 0 && !is_systems && lines.size() < kMostLines) {
         lines.push_back(
             fmt::format("{} {}:{}", place.function, paths.short_name(place.file), place.line));

@@ -16,6 +16,7 @@ struct Purpose {
   bool links = false;
   bool links_program = false;
   bool links_statically = false;
+  bool links_dynamically = false;
 };
 
 Purpose purpose_of(char** arguments) {
@@ -36,7 +37,7 @@ Purpose purpose_of(char** arguments) {
     has_libc = has_libc && word != "-nostdlib" && word != "-nodefaultlibs";
   }
   const bool links = has_input && !stops_early;
-  return {links, links && !is_library, links && is_static && has_libc};
+  return {links, links && !is_library, links && is_static && has_libc, links && !is_static};
 }
 
 size_t count_of(std::string_view part, std::string_view bytes) {
@@ -117,6 +118,7 @@ int compile(const std::string& own_path, char** arguments) {
     } else if (kind == kAlways || (kind == kLinking && purpose.links) ||
                (kind == kProgram && purpose.links_program) ||
                (kind == kLensMark && purpose.links && !names_foreign_code(arguments)) ||
+               (kind == kDynamic && purpose.links_dynamically) ||
                (kind == kStatic && purpose.links_statically)) {
       after.push_back(word);
     }

@@ -12,7 +12,8 @@ Workspace workspace_for(const Project& project, const Toolchain& toolchain, int 
   // Runs that alternate between two sets of options each keep their tree.
   const Target& target = toolchain.target;
   const std::string variant =
-      digest({digest(project.build_arguments()), target.compiler.cc, digest(target.compiler.flags),
+      digest({digest(project.build_arguments()), target.compiler.cc,
+              target.compiler.toolchain().name, digest(target.compiler.flags),
               digest(target.compiler.trial_flags), digest(target.compiler.trial_link_flags),
               std::to_string(target.traits.page_size)})
           .substr(0, 6);

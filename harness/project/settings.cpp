@@ -1,5 +1,6 @@
 #include "harness/project/settings.h"
 
+#include "harness/debian/host.h"
 #include "harness/project/build_system.h"
 #include "harness/support/error.h"
 
@@ -32,9 +33,7 @@ void read_optional_packages(TomlTable& file, const TargetTable& table, Strings& 
     const auto parts = Pattern(R"(^([^[]*)\[ *([^] ,][^]]*)] *$)").match(entry);
     entry = package_name(file, key, parts && (*parts)[0] == entry ? (*parts)[1] : entry);
     if (parts) {
-      for (const Target& target : table.select(words((*parts)[2], " ,"), file.where(key))) {
-        entry += " " + target.name;
-      }
+      entry += " " + join(table.columns_of(words((*parts)[2], " ,"), file.where(key)), " ");
     }
   }
 }
@@ -47,9 +46,7 @@ KnownFailure read_known_failure(TomlTable& entry, const TargetTable& table) {
   entry.read("test", test);
   entry.read("reason", reason);
   if (entry.read("targets", choices)) {
-    for (const Target& target : table.select(choices, entry.where("targets"))) {
-      names.push_back(target.name);
-    }
+    names = table.columns_of(choices, entry.where("targets"));
   }
   entry.reject_unknown_keys();
   if (test.empty() || trim(reason).empty()) {
@@ -67,6 +64,13 @@ KnownFailure read_known_failure(TomlTable& entry, const TargetTable& table) {
 void Settings::read(const fs::path& path) {
   TomlTable file = TomlTable::parse(path);
   table.extend(file);
+  if (std::string toolchain; file.read_choice("toolchain", toolchain_names(), toolchain)) {
+    table.pin_toolchain(toolchain);
+  }
+  if (std::string mirror; file.read("mirror", mirror)) {
+    set_mirror(mentions(mirror, ":/") ? mirror
+                                      : fs::absolute(path.parent_path() / mirror).native());
+  }
   if (file.read("targets", targets)) {
     table.select(targets, file.where("targets"));
   }

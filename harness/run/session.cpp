@@ -28,15 +28,4 @@ fs::path Session::store_log(const std::string& text) {
   return file;
 }
 
-void in_parallel(size_t count, const std::function<void(size_t)>& work) {
-  std::vector<std::future<void>> threads;
-  threads.reserve(count);
-  for (size_t index = 0; index < count; ++index) {
-    threads.push_back(std::async(std::launch::async, work, index));
-  }
-  for (std::future<void>& thread : threads) {
-    thread.get();
-  }
-}
-
 }  // namespace archmatrix

@@ -5,6 +5,7 @@
 #include "harness/matrix/status.h"
 #include "harness/support/cache.h"
 #include "harness/support/listener.h"
+#include "harness/support/parallel.h"
 #include "harness/support/scheduler.h"
 
 namespace archmatrix {
@@ -46,8 +47,5 @@ class Session {
   TemporaryFolder scratch_;
   Listener compilers_;
 };
-
-// Calls `work` for each index on a thread of its own, and passes on the first exception.
-void in_parallel(size_t count, const std::function<void(size_t)>& work);
 
 }  // namespace archmatrix

@@ -84,14 +84,6 @@ std::string mark(const fs::path& cache) {
   return mark_of(cache);
 }
 
-Descriptor open_lock(const fs::path& entry) {
-  Descriptor lock(open(lock_of(entry).c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
-  if (!lock) {
-    throw Error("cannot open {}: {}", lock_of(entry), std::strerror(errno));
-  }
-  return lock;
-}
-
 void sign(const fs::path& entry, const Descriptor& lock) {
   if (!write_all(lock.get(), kSignature) ||
       (mkdir(entry.c_str(), S_IRWXU) != 0 && chmod(entry.c_str(), S_IRWXU) != 0)) {
@@ -116,7 +108,7 @@ void take_over(const fs::path& cache) {
         cache.string(), files.front().filename().string());
   }
   for (const fs::path& entry : entries) {
-    sign(entry, open_lock(entry));
+    sign(entry, wait_for_lock(lock_of(entry)));
   }
   if (is_marked) {
     fs::remove(cache / kCacheMark);
@@ -207,6 +199,17 @@ void evict(uintmax_t limit) {
 
 }  // namespace
 
+Descriptor wait_for_lock(const fs::path& file) {
+  Descriptor lock(open(file.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+  while (!lock || flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) {
+      throw Error("cannot lock {}: {}", file.string(), std::strerror(errno));
+    }
+    pause_unless_interrupted(std::chrono::milliseconds(20));
+  }
+  return lock;
+}
+
 const fs::path& cache_folder() {
   static const fs::path folder = open_cache();
   return folder;
@@ -222,13 +225,7 @@ CacheEntry::CacheEntry(const fs::path& name) : folder_(cache_folder() / name) {
     throw Error("{} was not made by archmatrix; move it, or set ARCHMATRIX_CACHE to a new folder",
                 folder_.string());
   }
-  lock_ = open_lock(folder_);
-  while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) {
-      throw Error("cannot lock {}: {}", lock_of(folder_), std::strerror(errno));
-    }
-    pause_unless_interrupted(std::chrono::milliseconds(20));
-  }
+  lock_ = wait_for_lock(lock_of(folder_));
   // The time of this write is the time of the entry's last use.
   sign(folder_, lock_);
 }

@@ -8,6 +8,9 @@
 
 namespace archmatrix {
 
+// Creates the file, and holds it against other threads and processes.
+Descriptor wait_for_lock(const fs::path& file);
+
 // $ARCHMATRIX_CACHE, or archmatrix/ in the user's cache folder. Throws an Error if it holds files
 // and is not a cache.
 const fs::path& cache_folder();

@@ -9,6 +9,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "harness/support/places.h"
+
 namespace archmatrix {
 namespace {
 
@@ -103,7 +105,7 @@ bool is_system_path(std::string_view path) {
       return !is_under(path, "/usr/src") && !is_under(path, "/usr/local/src");
     }
   }
-  return false;
+  return is_under(path, bundle_folders().front().native());
 }
 
 }  // namespace archmatrix

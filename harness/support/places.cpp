@@ -50,8 +50,11 @@ fs::path chosen_cache_folder() {
       .value_or(user_folder("XDG_CACHE_HOME", ".cache"));
 }
 
-fs::path user_data_folder() {
-  return user_folder("XDG_DATA_HOME", ".local/share");
+const std::vector<fs::path>& bundle_folders() {
+  static const std::vector<fs::path> folders{
+      fs::weakly_canonical(user_folder("XDG_DATA_HOME", ".local/share")) / "bundles",
+      "/usr/local/share/archmatrix/bundles"};
+  return folders;
 }
 
 }  // namespace archmatrix

@@ -14,7 +14,8 @@ inline fs::path helper_program() {
 
 // Where the cache should be; see cache.h.
 fs::path chosen_cache_folder();
-// For what `setup` unpacks, which must outlive the cache.
-fs::path user_data_folder();
+// Where `setup` unpacks compilers and tools, which must outlive the cache; then the folder in which
+// an administrator may have done that for every user.
+const std::vector<fs::path>& bundle_folders();
 
 }  // namespace archmatrix

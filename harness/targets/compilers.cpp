@@ -37,4 +37,20 @@ bool is_usual_compiler(const std::string& program, const std::string& usual) {
          (found && own && fs::equivalent(*found, *own));
 }
 
+const ToolchainChoice& usual_toolchain() {
+  static const ToolchainChoice nearest = [] {
+    constexpr int kFarFuture = 1000;
+    const std::optional<fs::path> gcc = find_compiler("gcc");
+    const long own =
+        gcc ? std::strtol(run({{*gcc, "-dumpversion"}}).output.c_str(), nullptr, 10) : kFarFuture;
+    const auto rank = [&](const ToolchainChoice& one) {
+      return std::tuple(!one.name.starts_with("gcc-"), std::abs(one.gcc - own), -one.gcc);
+    };
+    return *std::min_element(
+        toolchain_choices().begin(), toolchain_choices().end(),
+        [&](const auto& one, const auto& other) { return rank(one) < rank(other); });
+  }();
+  return nearest;
+}
+
 }  // namespace archmatrix

@@ -3,6 +3,8 @@
 #include <bit>
 #include <climits>
 
+#include "harness/targets/compilers.h"
+
 namespace archmatrix {
 namespace {
 
@@ -53,7 +55,11 @@ Strings Target::labels() const {
 }
 
 bool Target::answers_to(const std::string& word) const {
-  return word == name || contains(labels(), word);
+  return word == name || word == base_name() || contains(labels(), word);
+}
+
+const ToolchainChoice& CompilerChoice::toolchain() const {
+  return named_toolchain ? *named_toolchain : usual_toolchain();
 }
 
 double ExecutorChoice::time_factor() const {

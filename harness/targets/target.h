@@ -4,8 +4,7 @@
 
 #include <map>
 
-#include "harness/support/files.h"
-#include "harness/support/text.h"
+#include "harness/debian/catalogue.h"
 
 namespace archmatrix {
 
@@ -34,6 +33,8 @@ struct CompilerChoice {
   std::string debian_architecture;
   std::string cc;
   std::string cxx;
+  // The one that the user named, after "@" or in the settings.
+  std::optional<ToolchainChoice> named_toolchain;
   // Why the compiler that the user chose cannot be used here; empty if it can.
   std::string refusal;
   Strings flags;
@@ -45,13 +46,20 @@ struct CompilerChoice {
   Strings trial_link_flags;
   fs::path libraries;  // the folder of the target's libc
   fs::path prefix;     // the user's own libraries for this target
-  Strings tools;       // Debian packages that hold the compilers
+  Strings tools;       // Debian packages that come with the compilers; "{gcc}" is GCC's version
 
   std::string usual_cc() const { return triple.empty() ? "gcc" : triple + "-gcc"; }
+  // Whether `cc` is the user's choice, and not the toolchain's.
+  bool has_own_cc() const { return cc != usual_cc(); }
+  // The one that was named, or else the GCC that is nearest to the host's.
+  const ToolchainChoice& toolchain() const;
   // The name of Debian's library folders for this instruction set.
   std::string multiarch() const { return replace_all(triple, "i686", "i386"); }
   // A lens is the host's own compiler with flags that give it another machine's trait.
-  bool is_lens() const { return !is_cross && (!flags.empty() || !memory_model.empty()); }
+  // Another toolchain counts too: the host's own compiler must not stand in for it unnoticed.
+  bool is_lens() const {
+    return !is_cross && (!flags.empty() || !memory_model.empty() || named_toolchain);
+  }
   // Whether the host's compiler would build something else.
   bool has_own_code() const { return is_cross || is_lens(); }
 };
@@ -84,6 +92,9 @@ struct Target {
   // What cannot be trusted here, by name, each with its reason.
   std::map<std::string, std::string> limits;
 
+  // The name without its "@TOOLCHAIN", and that part.
+  std::string base_name() const { return name.substr(0, name.find('@')); }
+  std::string suffix() const { return name.substr(base_name().size()); }
   Strings labels() const;
   // Whether a name or a label means this target.
   bool answers_to(const std::string& word) const;

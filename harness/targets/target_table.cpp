@@ -77,7 +77,7 @@ void read_tools(TomlTable& table, Target& target) {
     const bool cross = !target.compiler.triple.empty();
     target.compiler.cc = target.compiler.usual_cc();
     target.compiler.cxx = cxx_beside(target.compiler.cc);
-    target.compiler.tools = {cross ? "g++-" + target.compiler.triple : "g++"};
+    target.compiler.tools.clear();
     target.compiler.libraries = cross ? "/usr/" + target.compiler.triple + "/lib" : "";
     target.machine = target.compiler.triple.substr(0, target.compiler.triple.find('-'));
     target.compiler.debian_architecture.clear();
@@ -111,7 +111,35 @@ void read_tools(TomlTable& table, Target& target) {
   }
 }
 
+const ToolchainChoice& toolchain_named(const std::string& name, const std::string& prefix = {}) {
+  for (const ToolchainChoice& toolchain : toolchain_choices()) {
+    if (toolchain.name == lower_case(name)) {
+      return toolchain;
+    }
+  }
+  throw Error("{}unknown toolchain '{}'; there are {}", prefix, name,
+              join(toolchain_names(), ", "));
+}
+
+// Empty if it can.
+std::string why_it_cannot_use(const Target& target, const ToolchainChoice& toolchain) {
+  if (target.compiler.has_own_cc()) {
+    return fmt::format("{} was chosen as its compiler", target.compiler.cc);
+  }
+  return toolchain.clang != 0 && !target.compiler.memory_model.empty()
+             ? "checking memory ordering needs GCC"
+             : "";
+}
+
 }  // namespace
+
+Strings toolchain_names() {
+  Strings names;
+  for (const ToolchainChoice& toolchain : toolchain_choices()) {
+    names.push_back(toolchain.name);
+  }
+  return names;
+}
 
 TargetTable TargetTable::bundled() {
   TargetTable known;
@@ -181,7 +209,7 @@ void TargetTable::use_compilers(const std::string& chosen_cc, const std::string&
   const std::string cc = chosen_cc.empty() ? cc_beside(chosen_cxx) : chosen_cc;
   const std::string cxx = chosen_cxx.empty() ? cxx_beside(chosen_cc) : chosen_cxx;
   for (Target& target : targets_) {
-    if (target.compiler.cc != target.compiler.usual_cc()) {
+    if (target.compiler.has_own_cc()) {
       continue;
     }
     const std::optional<std::string> own_cc = compiler_for(target, cc);
@@ -190,6 +218,7 @@ void TargetTable::use_compilers(const std::string& chosen_cc, const std::string&
     if (own_cc && own_cxx && !(are_unlike && target.compiler.is_cross)) {
       target.compiler.cc = *own_cc;
       target.compiler.cxx = *own_cxx;
+      target.compiler.named_toolchain.reset();
     } else {
       target.compiler.refusal = fmt::format(
           "the compilers {} and {} were asked for, and cannot build for {}; leave CC and CXX "
@@ -199,25 +228,38 @@ void TargetTable::use_compilers(const std::string& chosen_cc, const std::string&
   }
 }
 
+void TargetTable::pin_toolchain(const std::string& name) {
+  for (Target& target : targets_) {
+    if (why_it_cannot_use(target, toolchain_named(name)).empty()) {
+      target.compiler.named_toolchain = toolchain_named(name);
+    }
+  }
+}
+
 std::vector<Target> TargetTable::select(const Strings& choices, const std::string& origin) const {
   Strings chosen;
   for (const std::string& written : words(join(choices, ","), ", \t\n")) {
-    const std::string word = spelt_out(written);
+    const size_t at = written.find('@');
+    const std::string word = spelt_out(written.substr(0, at));
     const std::string prefix = origin.empty() ? "" : origin + ": ";
+    const ToolchainChoice* toolchain =
+        at == written.npos ? nullptr : &toolchain_named(written.substr(at + 1), prefix);
     if (!contains(vocabulary(), word)) {
       throw Error("{}unknown target '{}'{} `archmatrix targets` lists them.", prefix, written,
                   suggestion(word, vocabulary()));
     }
     bool matched = false;
     for (const Target& target : targets_) {
+      // A set or a label takes only the targets that the toolchain serves.
       if (target.name == word ||
-          (target.is_listed && (target.answers_to(word) || contains(sets_of(target), word)))) {
-        add_once(chosen, target.name);
+          (target.is_listed && (target.answers_to(word) || contains(sets_of(target), word)) &&
+           (toolchain == nullptr || why_it_cannot_use(target, *toolchain).empty()))) {
+        add_once(chosen, target.name + (toolchain == nullptr ? "" : "@" + toolchain->name));
         matched = true;
       }
     }
     if (!matched) {
-      throw Error("{}no target has the label '{}'", prefix, word);
+      throw Error("{}no target has the label '{}'", prefix, written);
     }
   }
   if (chosen.empty()) {
@@ -231,17 +273,42 @@ std::vector<Target> TargetTable::select(const Strings& choices, const std::strin
 }
 
 Target TargetTable::named(const std::string& name) const {
-  const Target* target = find(spelt_out(name));
-  if (target == nullptr) {
+  const size_t at = name.find('@');
+  const Target* known = find(spelt_out(name.substr(0, at)));
+  if (known == nullptr) {
     throw Error("unknown target '{}'{}", name, suggestion(name, names()));
   }
-  return with_limits(*target);
+  Target target = with_limits(*known);
+  if (at != name.npos) {
+    const ToolchainChoice& toolchain = toolchain_named(name.substr(at + 1));
+    if (const std::string reason = why_it_cannot_use(target, toolchain); !reason.empty()) {
+      throw Error("{} cannot use the toolchain {}: {}", target.name, toolchain.name, reason);
+    }
+    target.name += "@" + toolchain.name;
+    target.compiler.named_toolchain = toolchain;
+  }
+  return target;
+}
+
+Strings TargetTable::columns_of(const Strings& choices, const std::string& origin) const {
+  Strings columns;
+  for (const Target& target : select(choices, origin)) {
+    columns.push_back(target.name);
+    if (target.suffix().empty()) {
+      for (const std::string& toolchain : toolchain_names()) {
+        columns.push_back(target.name + "@" + toolchain);
+      }
+    } else if (target.suffix() == "@" + find(target.base_name())->compiler.toolchain().name) {
+      columns.push_back(target.base_name());
+    }
+  }
+  return columns;
 }
 
 Strings TargetTable::sets_of(const Target& target) const {
   Strings sets;
   for (const auto& [name, members] : sets_) {
-    if (contains(members, target.name)) {
+    if (contains(members, target.base_name())) {
       sets.push_back(name);
     }
   }

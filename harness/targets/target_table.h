@@ -6,6 +6,8 @@
 
 namespace archmatrix {
 
+Strings toolchain_names();
+
 class TargetTable {
  public:
   static TargetTable bundled();
@@ -16,11 +18,16 @@ class TargetTable {
   // Gives these to each target that has none of its own. One that is empty follows the other.
   void use_compilers(const std::string& cc, const std::string& cxx);
 
-  // Takes names, sets and labels, also comma-separated, in any letter case. `origin` opens the
-  // message about a word that means nothing.
+  // The toolchain of the targets that name none, and have no compiler of their own.
+  void pin_toolchain(const std::string& name);
+
+  // Takes names, sets and labels, each perhaps with "@TOOLCHAIN", also comma-separated, in any
+  // letter case. `origin` opens the message about a word that means nothing.
   std::vector<Target> select(const Strings& choices, const std::string& origin = {}) const;
   // The one target of that name.
   Target named(const std::string& name) const;
+  // The names of all columns that the words cover. One with no toolchain covers every toolchain.
+  Strings columns_of(const Strings& choices, const std::string& origin) const;
   Strings sets_of(const Target& target) const;
   // Every word that select() takes.
   Strings vocabulary() const;

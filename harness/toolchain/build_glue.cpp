@@ -30,17 +30,17 @@ std::string cmake_settings(const Toolchain& toolchain) {
   roots.push_back(toolchain.sysroot / "usr");
   if (target.compiler.is_cross) {
     append(roots, {toolchain.sysroot, home_folder() / "toolchains/packages", header_only_sysroot(),
-                   target.compiler.libraries.parent_path(), cache_folder() / "work"});
+                   toolchain.tools.libraries.parent_path(), cache_folder() / "work"});
   }
   const std::pair<const char*, std::string> settings[] = {
       {"BIN", toolchain.folder / "bin"},
       {"HOME", home_folder()},
       {"ROOTS", join(roots, ";")},
-      {"TARGET", target.name},
+      {"TARGET", target.base_name()},
       {"MACHINE", target.compiler.is_cross ? target.machine : ""},
       {"HAS_OWN_CODE", target.compiler.has_own_code() ? "TRUE" : "FALSE"},
       {"COMPILERS", join(same_compilers(toolchain), ";")},
-      {"LIBRARIES", target.compiler.libraries},
+      {"LIBRARIES", toolchain.tools.libraries},
       {"MULTIARCH", target.compiler.multiarch()}};
   std::string text;
   for (const auto& [name, value] : settings) {

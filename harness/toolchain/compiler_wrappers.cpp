@@ -65,7 +65,7 @@ Strings library_flags(const Toolchain& toolchain) {
   }
   // With a sysroot, the linker would miss the libraries that a shared library needs.
   if (toolchain.target.compiler.is_cross) {
-    append(flags, {"-Xlinker", "-rpath-link", "-Xlinker", toolchain.target.compiler.libraries});
+    append(flags, {"-Xlinker", "-rpath-link", "-Xlinker", toolchain.tools.libraries});
   }
   if (!toolchain.target.compiler.prefix.empty() ||
       !entries_of(toolchain.sysroot / "usr/lib").empty()) {
@@ -97,6 +97,7 @@ std::string recipe_for(const Toolchain& toolchain, const fs::path& compiler,
   add(kCommand, leading_flags(toolchain));
   add(kAlways, header_flags(toolchain));
   add(kLinking, library_flags(toolchain));
+  add(kDynamic, toolchain.tools.loader_flags);
   add(kAlways, memory_model_overrides(toolchain.target));
   add(kAlways, toolchain.target.compiler.trial_flags);
   add(kProgram, toolchain.target.compiler.link_flags);
@@ -157,14 +158,17 @@ void install_compiler_wrappers(const Toolchain& toolchain) {
     fs::create_symlink("c++", bin / "clang++");
   }
   if (toolchain.target.compiler.is_lens()) {
-    run_checked({{toolchain.tools.cc, "-c", home_folder() / "toolchains/lens-mark.s", "-o",
-                  toolchain.folder / "lens-mark.o"}},
-                "assemble a note");
+    run_checked(
+        {{find_binary_tool(toolchain.target, toolchain.tools, "as").value_or("as"),
+          home_folder() / "toolchains/lens-mark.s", "-o", toolchain.folder / "lens-mark.o"}},
+        "assemble a note");
   }
   // Not `as` and `ld`: a compiler for the host would pick them up.
   for (const std::string tool : {"ar", "nm", "objcopy", "objdump", "ranlib", "readelf", "size",
                                  "strip", "gcc-ar", "gcc-nm", "gcc-ranlib", "gcov"}) {
-    if (const auto program = find_program(toolchain.target.compiler.triple + "-" + tool)) {
+    const bool is_hosts = toolchain.target.compiler.triple.empty() && toolchain.tools.root.empty();
+    if (const auto program =
+            is_hosts ? std::nullopt : find_binary_tool(toolchain.target, toolchain.tools, tool)) {
       fs::create_symlink(*program, bin / tool);
     }
   }

@@ -21,23 +21,19 @@ fs::path sanitizer_library(const Tools& tools) {
   return link;
 }
 
-// The compiler looks here first for the assembler and for libtsan.so, which is a linker script. The
-// folder's name follows its content, and so is a part of the compiler's identity.
-fs::path compiler_folder(const Target& target, const Tools& tools) {
-  const fs::path assembler = home_folder() / "toolchains/mark-assembly";
+// The compiler looks here first for libtsan.so, which is a linker script. The folder's name follows
+// its content, and so is a part of the compiler's identity.
+fs::path library_folder(const Target& target, const Tools& tools) {
   const fs::path library = model_library(target.compiler.memory_model);
-  Strings identity{library, file_identity(tools.cc)};
-  for (const fs::path& file : entries_of(assembler)) {
-    identity.push_back(read_file(file));
-  }
-  return cached_folder("models/" + digest(identity), [&](const fs::path& folder) {
-    fs::copy(assembler, folder);
-    const std::string sanitizer = target.compiler.memory_model == kThreadSanitizer
-                                      ? fmt::format(" \"{}\"", sanitizer_library(tools).string())
-                                      : "";
-    write_file(folder / "libtsan.so",
-               fmt::format("INPUT(\"{}\"{})\n", library.string(), sanitizer));
-  });
+  return cached_folder("models/" + digest({library, file_identity(tools.cc)}),
+                       [&](const fs::path& folder) {
+                         const std::string sanitizer =
+                             target.compiler.memory_model == kThreadSanitizer
+                                 ? fmt::format(" \"{}\"", sanitizer_library(tools).string())
+                                 : "";
+                         write_file(folder / "libtsan.so",
+                                    fmt::format("INPUT(\"{}\"{})\n", library.string(), sanitizer));
+                       });
 }
 
 // The weak model has the same entry points as the sanitizer, so it can be loaded in its name.
@@ -62,7 +58,8 @@ Strings memory_model_flags(const Target& target, const Tools& tools) {
                 target.name);
   }
   // -Wtsan says that fences are not supported, which here they are.
-  Strings flags{"-fsanitize=thread", "-B" + compiler_folder(target, tools).string(), "-Wno-tsan",
+  Strings flags{"-fsanitize=thread", "-B" + library_folder(target, tools).string(),
+                "-B" + copy_assembler("mark-assembly", target, tools).string(), "-Wno-tsan",
                 "--param=tsan-distinguish-volatile=1"};
   if (target.compiler.memory_model == kWeakModel) {
     // Code that sees this often swaps its fences for something stronger.

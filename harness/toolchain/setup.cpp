@@ -1,141 +1,137 @@
 #include "harness/toolchain/setup.h"
 
+#include <sys/utsname.h>
+
+#include <thread>
+
+#include "harness/debian/bundles.h"
+#include "harness/debian/host.h"
 #include "harness/support/error.h"
-#include "harness/support/process.h"
-#include "harness/toolchain/private_apt.h"
-#include "harness/toolchain/tools.h"
+#include "harness/support/parallel.h"
+#include "harness/support/places.h"
+#include "harness/toolchain/sysroot.h"
 
 namespace archmatrix {
 namespace {
 
-// Its installation would register every emulator with the kernel, so it is only unpacked.
-constexpr const char* kEmulatorPackage = "qemu-user-static";
+using BundlesByRelease = std::map<std::string, std::vector<Bundle>>;
 
-Strings missing_packages(const std::vector<Target>& targets) {
-  Strings wanted{"cmake",   "ninja-build", "make",         "git",
-                 "pkgconf", "googletest",  "libboost-dev", "gdb-multiarch"};
-  for (const Target& target : targets) {
-    for (const std::string& package : target.compiler.tools) {
-      add_once(wanted, package);
+std::vector<Target> with_twins(const TargetTable& table, std::vector<Target> targets) {
+  for (const Target& target : std::vector(targets)) {
+    if (!target.twin.empty()) {
+      targets.push_back(table.named(target.twin + target.suffix()));
     }
   }
-  Strings query{"dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n"};
-  append(query, wanted);
-  const Strings states = lines(run({.arguments = query, .with_errors = false}).output);
-  std::erase_if(wanted,
-                [&](const std::string& name) { return contains(states, name + " installed"); });
+  return targets;
+}
+
+BundlesByRelease wanted_bundles(const std::vector<Target>& targets, bool only_missing) {
+  BundlesByRelease wanted;
+  const auto want = [&](const Bundle& bundle) {
+    std::vector<Bundle>& list = wanted[bundle.release];
+    if (std::none_of(list.begin(), list.end(),
+                     [&](const Bundle& other) { return other.packages == bundle.packages; })) {
+      list.push_back(bundle);
+    }
+  };
+  for (const Target& target : targets) {
+    for (const Bundle& bundle : bundles_for(target)) {
+      if (!only_missing || !root_of(bundle)) {
+        want(bundle);
+      }
+    }
+  }
+  for (const Bundle& tool : tool_bundles()) {
+    if (tool.name != "qemu" && (!only_missing || !root_of_tool(tool))) {
+      want(tool);
+    }
+  }
   return wanted;
 }
 
-Strings missing_emulators(const std::vector<Target>& targets) {
-  Strings missing;
-  for (const Target& target : targets) {
-    if (target.executor.is_emulated() && !find_emulator(target.executor.emulator)) {
-      add_once(missing, target.executor.emulator);
-    }
-  }
-  return missing;
+void say(const std::string& line) {
+  fmt::print("{}\n", printable(line));
+  std::fflush(stdout);
 }
 
-int apt_as_root(const Strings& arguments) {
-  Strings command{"env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet", "--yes"};
-  append(command, arguments);
-  if (geteuid() != 0) {
-    if (!find_program("sudo")) {
-      throw Error("installing needs root, and there is no sudo; have root run: {}",
-                  shell_line(command));
-    }
-    command.insert(command.begin(), "sudo");
-  }
-  return run_attached({.arguments = command});
-}
-
-void refuse_removals(const Strings& install) {
-  Command simulation{.arguments = {"apt-get", "--simulate"}};
-  append(simulation.arguments, install);
-  simulation.environment["LC_ALL"] = "C";
-  Strings removed;
-  for (const std::string& line : lines(run_checked(simulation, "plan the installation"))) {
-    if (line.starts_with("Remv ")) {
-      removed.push_back(words(line).at(1));
+void download(const std::string& release, const Repository& repository,
+              const std::vector<Bundle>& bundles) {
+  constexpr uintmax_t kMegabyte = 1000000;
+  constexpr uintmax_t kSteps = 10;
+  Strings packages;
+  for (const Bundle& bundle : bundles) {
+    for (const std::string& package : packages_of(bundle, repository)) {
+      add_once(packages, package);
     }
   }
-  if (!removed.empty()) {
-    throw Error(
-        "installing would remove {}, so nothing was installed. Remove that yourself if you "
-        "can do without it (gcc-12-multilib does the work of gcc-multilib, and does not "
-        "conflict), or use `-t lenses`, which needs no cross compiler.",
-        join(removed, ", "));
-  }
-}
-
-void install_packages(const Strings& packages) {
-  // One unreachable source fails the update, though the others may hold all that we need.
-  apt_as_root({"update"});
-  Strings install{"install", "--no-install-recommends"};
-  append(install, packages);
-  refuse_removals(install);
-  append(install, {"--no-remove", "-o", "DPkg::Lock::Timeout=600"});
-  if (apt_as_root(install) != 0) {
-    throw Error("apt-get could not install {}", join(packages, " "));
-  }
-}
-
-void unpack_emulators(const Strings& names, const fs::path& folder) {
-  const TemporaryFolder scratch;
-  PrivateApt(host_debian_architecture()).unpack({kEmulatorPackage}, scratch.path());
-  fs::create_directories(folder);
-  for (const std::string& name : names) {
-    const fs::path unpacked = scratch.path() / "usr/bin" / name;
-    if (mentions(name, "/") || !fs::exists(unpacked)) {
-      throw Error("{} does not hold the emulator {}; install it yourself", kEmulatorPackage, name);
+  const uintmax_t total = std::max<uintmax_t>(repository.size_of(packages), 1);
+  say(fmt::format("Downloading {} packages of Debian {}, {} MB", packages.size(), release,
+                  total / kMegabyte));
+  uintmax_t told = 0;
+  repository.fetch(packages, [&](uintmax_t done) {
+    if (done * kSteps / total > told) {
+      told = done * kSteps / total;
+      say(fmt::format("  {} of {} MB", done / kMegabyte, total / kMegabyte));
     }
-    const fs::path draft = folder / (name + ".draft");
-    fs::copy_file(unpacked, draft, fs::copy_options::overwrite_existing);
-    fs::rename(draft, folder / name);
-  }
+  });
+}
+
+void install(const Repository& repository, const std::vector<Bundle>& bundles) {
+  share_among(std::thread::hardware_concurrency(), bundles.size(), [&](size_t at) {
+    say(fmt::format("Unpacking {} ({} of {})", bundles[at].name, at + 1, bundles.size()));
+    install_bundle(bundles[at], repository);
+  });
 }
 
 }  // namespace
 
-void set_up(const TargetTable& table, std::vector<Target> targets, bool dry_run) {
-  for (const Target& target : std::vector(targets)) {
-    if (!target.twin.empty()) {
-      targets.push_back(table.named(target.twin));
+void set_up(const TargetTable& table, const std::vector<Target>& chosen, bool dry_run) {
+  const std::vector<Target> targets = with_twins(table, chosen);
+  const BundlesByRelease missing = wanted_bundles(targets, true);
+  if (missing.empty()) {
+    say("Everything that these targets need is installed.");
+  }
+  for (const auto& [release, bundles] : missing) {
+    Strings names;
+    for (const Bundle& bundle : bundles) {
+      append(names, bundle.packages);
     }
+    say(fmt::format("To unpack from Debian {} into {}: {}", release,
+                    bundle_folders().front().string(), join(names, " ")));
   }
-  if (!find_program("apt-get")) {
-    throw Error(
-        "setup needs Debian's apt-get; elsewhere, name your compilers and emulators in "
-        "archmatrix.toml");
-  }
-  const Strings packages = missing_packages(targets);
-  const Strings emulators = missing_emulators(targets);
-  const fs::path folder = emulator_folder(geteuid() == 0);
-  if (packages.empty() && emulators.empty()) {
-    fmt::print("Everything that these targets need is installed.\n");
-  }
-  if (!packages.empty()) {
-    fmt::print("To install with apt-get{}: {}\n", geteuid() == 0 ? "" : " (through sudo)",
-               join(packages, " "));
-  }
-  if (!emulators.empty()) {
-    fmt::print("To unpack from {} into {}: {}\n", kEmulatorPackage, folder.string(),
-               join(emulators, " "));
-  }
-  std::fflush(stdout);
   if (dry_run) {
     return;
   }
-  if (!packages.empty()) {
-    install_packages(packages);
+  if (utsname system{};
+      !missing.empty() && uname(&system) == 0 && std::string_view(system.machine) != "x86_64") {
+    throw Error(
+        "setup fetches programs for x86-64, and this machine is {}; install those packages "
+        "yourself",
+        system.machine);
   }
-  if (!emulators.empty()) {
-    unpack_emulators(emulators, folder);
+  for (const auto& [release, bundles] : missing) {
+    const Repository repository(release_named(release), kHostArchitecture);
+    download(release, repository, bundles);
+    install(repository, bundles);
   }
+  extend_search_path();
   for (const Target& target : targets) {
     find_tools(target);
   }
+}
+
+void fill_mirror(const TargetTable& table, const std::vector<Target>& chosen, const Needs& needs,
+                 const fs::path& folder) {
+  std::vector<Target> targets = with_twins(table, chosen);
+  for (Target& target : targets) {
+    // The other machine may have no compiler of its own.
+    target.compiler.named_toolchain = target.compiler.toolchain();
+    copy_packages(target, needs.packages, needs.optional_packages, folder);
+  }
+  for (const auto& [release, bundles] : wanted_bundles(targets, false)) {
+    download(release, Repository(release_named(release), kHostArchitecture, folder), bundles);
+  }
+  say(fmt::format("{} can now serve as ARCHMATRIX_MIRROR.", folder.string()));
 }
 
 }  // namespace archmatrix

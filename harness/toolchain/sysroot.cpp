@@ -1,13 +1,15 @@
 #include "harness/toolchain/sysroot.h"
 
-#include <set>
+#include <utility>
 
+#include "harness/debian/host.h"
+#include "harness/debian/relocate.h"
+#include "harness/debian/repository.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/file_state.h"
 #include "harness/support/pattern.h"
 #include "harness/toolchain/mpi.h"
-#include "harness/toolchain/private_apt.h"
 
 namespace archmatrix {
 namespace {
@@ -22,41 +24,10 @@ void note_missing(const fs::path& root, const std::string& package, const std::s
   write_file(root / kMissingFolder / package, reason);
 }
 
-std::vector<fs::path> files_under(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.is_symlink() || !entry.is_directory()) {
-      files.push_back(entry.path());
-    }
-  }
-  return files;
-}
-
-// Debian 12 merges /lib into /usr/lib, but its packages still use both.
-void merge_into_usr(const fs::path& root) {
-  fs::create_directories(root / "usr/lib");
-  if (fs::exists(root / "lib")) {
-    for (const fs::path& file : files_under(root / "lib")) {
-      const fs::path merged = root / "usr" / file.lexically_relative(root);
-      fs::create_directories(merged.parent_path());
-      fs::rename(file, merged);
-    }
-    remove_tree(root / "lib");
-  }
-  fs::create_directory_symlink("usr/lib", root / "lib");
-}
-
-// Left absolute, a link leads to the host's file or to none, and -lz silently links statically.
-void point_into(const fs::path& root) {
+void settle_sysroot(const fs::path& root) {
+  settle_layout(root);
   for (const fs::path& file : files_under(root)) {
-    if (fs::is_symlink(file)) {
-      const fs::path destination = fs::read_symlink(file);
-      if (destination.is_absolute()) {
-        fs::remove(file);
-        fs::create_symlink(
-            (root / destination.relative_path()).lexically_relative(file.parent_path()), file);
-      }
-    } else if (file.extension() == ".pc") {
+    if (!fs::is_symlink(file) && file.extension() == ".pc") {
       const std::string escaped = replace_all(root, " ", "\\ ");
       std::string text = read_file(file);
       for (const std::string opening : {"=", "-I", "-L", "-isystem "}) {
@@ -68,75 +39,137 @@ void point_into(const fs::path& root) {
   }
 }
 
-void unpack_for_architecture(const std::string& architecture, Strings packages,
-                             const Strings& optional, const fs::path& root) {
-  const PrivateApt apt(architecture);
+bool comes_with_compiler(const std::string& package) {
+  static const Pattern names(
+      R"(^(libc6|libc-|linux-libc-dev|libgcc|libstdc\+\+|lib(a|l|t|ub|hwa)san[0-9]|libcc1|)"
+      R"(libbinutils|libperl|libgfortran-.*-dev|libatomic1$|libgomp1$))");
+  return names.found_in(package);
+}
+
+// Development packages also depend on compilers, interpreters and servers, which are left out.
+Strings with_libraries(const PackageIndex& index, const Strings& packages) {
+  static const Pattern library_section("^(.*/)?(libs|libdevel|oldlibs)$");
+  Strings needed = index.with_dependencies(packages);
+  std::erase_if(needed, [&](const std::string& package) {
+    return comes_with_compiler(package) ||
+           !(contains(packages, package) || package.ends_with("-dev") ||
+             library_section.found_in(index.field(package, "Section")));
+  });
+  return needed;
+}
+
+std::string architecture_of(const Target& target) {
+  return target.compiler.is_cross ? target.compiler.debian_architecture : kHostArchitecture;
+}
+
+// Libraries must suit the compiler's own.
+const Release& release_of(const Target& target) {
+  const Release& own = release_named(target.compiler.toolchain().release);
+  const auto other = own.borrows.find(architecture_of(target));
+  return other == own.borrows.end() ? own : release_named(other->second);
+}
+
+void unpack_for_architecture(const Target& target, Strings packages, const Strings& optional,
+                             const fs::path& copy, const fs::path& root) {
+  const std::string architecture = architecture_of(target);
+  const Repository repository(release_of(target), architecture, copy);
   for (const std::string& package : packages) {
-    if (apt.offers(package)) {
+    if (repository.index().offers(package)) {
       continue;
     }
-    const std::string host = host_debian_architecture();
-    if (host != architecture && PrivateApt(host).offers(package)) {
+    if (architecture != kHostArchitecture &&
+        Repository(release_of(target), kHostArchitecture, copy).index().offers(package)) {
       throw NoPackages{fmt::format("Debian has no {} for {}", package, architecture)};
     }
     throw Error("Debian has no package named '{}'; correct `packages` in archmatrix.toml", package);
   }
   for (const std::string& package : optional) {
-    if (apt.offers(package)) {
+    if (repository.index().offers(package)) {
       packages.push_back(package);
     } else {
       note_missing(root, package, fmt::format("Debian has no {} for {}", package, architecture));
     }
   }
-  if (!packages.empty()) {
-    apt.unpack(apt.with_dependencies(with_mpi_launchers(packages)), root);
-  }
+  repository.unpack(with_libraries(repository.index(), with_mpi_launchers(packages)), root);
 }
 
 // A target without an architecture of its own can still use packages that hold no machine code.
 void unpack_portable(const Target& target, const Strings& packages, const Strings& headers,
-                     const fs::path& root) {
-  const PrivateApt apt(host_debian_architecture());
+                     const fs::path& copy, const fs::path& root) {
+  const Repository repository(release_of(target), kHostArchitecture, copy);
   for (const std::string& package : packages) {
-    if (!apt.is_architecture_independent(package)) {
+    if (!repository.index().offers(package) ||
+        repository.index().field(package, "Architecture") != "all") {
       throw NoPackages{fmt::format(
           "Debian builds no packages for {0}, so there is no {1}; to use your own build of it, set "
           "`prefix` under [target.{0}] in archmatrix.toml",
-          target.name, package)};
+          target.base_name(), package)};
     }
   }
-  apt.unpack(headers, root);
+  repository.unpack(headers, root);
   remove_tree(root / "usr/lib");
-  apt.unpack(packages, root);
+  repository.unpack(packages, root);
 }
 
-std::string architecture_of(const Target& target) {
-  return target.compiler.is_cross ? target.compiler.debian_architecture
-                                  : host_debian_architecture();
+// What is asked of Debian for one target.
+struct Order {
+  Strings required;
+  Strings optional;
+  MissingPackages missing;
+};
+
+Order order_for(const Target& target, const Strings& packages, const Strings& optional) {
+  const bool has_packages = !architecture_of(target).empty();
+  Order order{has_packages || target.compiler.prefix.empty() ? packages : Strings{}, {}, {}};
+  for (const std::string& entry : optional) {
+    const Strings parts = words(entry);
+    const std::string& package = parts.front();
+    Strings only_on(parts.begin() + 1, parts.end());
+    if (!has_packages && !contains(kUniversalHeaders, package)) {
+      order.missing[package] =
+          "Debian builds no packages for this target, so there is no " + package;
+    } else if (!only_on.empty() && !contains(only_on, target.name)) {
+      std::erase_if(only_on, [&](const std::string& name) {
+        return mentions(name, "@") &&
+               contains({parts.begin() + 1, parts.end()}, words(name, "@").at(0));
+      });
+      order.missing[package] =
+          fmt::format("archmatrix.toml asks for {} only on {}", package, join(only_on, ", "));
+    } else {
+      order.optional.push_back(package);
+    }
+  }
+  return order;
 }
 
-fs::path unpacked_sysroot(const Target& target, const Strings& packages, const Strings& optional,
-                          const MissingPackages& missing) {
+void unpack_order(const Target& target, const Order& order, const fs::path& copy,
+                  const fs::path& root) {
+  if (order.required.empty() && order.optional.empty()) {
+    return;
+  }
+  if (architecture_of(target).empty()) {
+    unpack_portable(target, order.required, order.optional, copy, root);
+  } else {
+    unpack_for_architecture(target, order.required, order.optional, copy, root);
+  }
+}
+
+fs::path unpacked_sysroot(const Target& target, const Order& order) {
   const std::string architecture = architecture_of(target);
-  Strings identity{join(with_mpi_launchers(packages), " "), join(optional, " ")};
-  for (const auto& [package, reason] : missing) {
+  Strings identity{release_of(target).name, join(with_mpi_launchers(order.required), " "),
+                   join(order.optional, " ")};
+  for (const auto& [package, reason] : order.missing) {
     identity.push_back(reason);
   }
   const std::string name =
       fmt::format("sysroots/{}-{}", architecture.empty() ? "all" : file_name_for(architecture),
                   digest(identity));
   return cached_folder(name, [&](const fs::path& root) {
-    const bool needs_apt = !packages.empty() || !optional.empty();
-    if (needs_apt && architecture.empty()) {
-      unpack_portable(target, packages, optional, root);
-    } else if (needs_apt) {
-      unpack_for_architecture(architecture, packages, optional, root);
-    }
-    for (const auto& [package, reason] : missing) {
+    unpack_order(target, order, {}, root);
+    for (const auto& [package, reason] : order.missing) {
       note_missing(root, package, reason);
     }
-    merge_into_usr(root);
-    point_into(root);
+    settle_sysroot(root);
   });
 }
 
@@ -187,37 +220,30 @@ Strings header_only_listings() {
 
 fs::path package_sysroot(const Target& target, const Strings& packages, const Strings& optional) {
   if (packages.empty() && optional.empty()) {
-    return cached_folder("sysroots/empty", merge_into_usr);
+    return cached_folder("sysroots/empty", settle_sysroot);
   }
-  const bool has_packages = !architecture_of(target).empty();
-  const Strings required = has_packages || target.compiler.prefix.empty() ? packages : Strings{};
-  Strings wanted;
-  MissingPackages missing;
-  for (const std::string& entry : optional) {
-    const Strings parts = words(entry);
-    const std::string& package = parts.front();
-    const Strings only_on(parts.begin() + 1, parts.end());
-    if (!has_packages && !contains(kUniversalHeaders, package)) {
-      missing[package] = "Debian builds no packages for this target, so there is no " + package;
-    } else if (!only_on.empty() && !contains(only_on, target.name)) {
-      missing[package] =
-          fmt::format("archmatrix.toml asks for {} only on {}", package, join(only_on, ", "));
-    } else {
-      wanted.push_back(package);
-    }
-  }
+  Order order = order_for(target, packages, optional);
   try {
-    return unpacked_sysroot(target, required, wanted, missing);
+    return unpacked_sysroot(target, order);
   } catch (const Error& error) {
-    if (wanted.empty()) {
+    if (order.optional.empty()) {
       throw;
     }
     // This is another folder of the cache, so the next run tries for the full one again.
-    for (const std::string& package : wanted) {
-      missing[package] = fmt::format("{} could not be fetched; is the network down? ({})", package,
-                                     words(error.what(), ":\n").at(0));
+    for (const std::string& package : std::exchange(order.optional, {})) {
+      order.missing[package] = fmt::format("{} could not be fetched; is the network down? ({})",
+                                           package, lines(error.what()).at(0));
     }
-    return unpacked_sysroot(target, required, {}, missing);
+    return unpacked_sysroot(target, order);
+  }
+}
+
+void copy_packages(const Target& target, const Strings& packages, const Strings& optional,
+                   const fs::path& mirror) {
+  try {
+    unpack_order(target, order_for(target, packages, optional), mirror, TemporaryFolder().path());
+  } catch (const NoPackages&) {
+    // A run skips this target.
   }
 }
 

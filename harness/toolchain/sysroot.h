@@ -14,6 +14,9 @@ struct NoPackages {
 // The packages and the libraries that they need, unpacked. An optional package is a name, then
 // perhaps the only targets that want it. It is left out where it cannot be had.
 fs::path package_sysroot(const Target& target, const Strings& packages, const Strings& optional);
+// Copies the files that package_sysroot() would download into a folder that can serve as a mirror.
+void copy_packages(const Target& target, const Strings& packages, const Strings& optional,
+                   const fs::path& mirror);
 
 // Why each optional package that the sysroot lacks was left out.
 using MissingPackages = std::map<std::string, std::string>;

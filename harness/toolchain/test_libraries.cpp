@@ -1,25 +1,27 @@
 #include "harness/toolchain/test_libraries.h"
 
+#include "harness/debian/bundles.h"
+#include "harness/debian/host.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/pattern.h"
-#include "harness/toolchain/private_apt.h"
 
 namespace archmatrix {
 namespace {
 
 fs::path googletest_sources() {
-  fs::path folder = "/usr/src/googletest";
-  if (!fs::exists(folder / "CMakeLists.txt")) {
-    throw Error("GoogleTest's sources are missing from {}; run `archmatrix setup`",
-                folder.string());
+  const std::optional<fs::path> root = root_of_tool(tool_bundle("googletest"));
+  if (!root) {
+    throw Error("GoogleTest's sources are missing; run `archmatrix setup`");
   }
-  return folder;
+  return *root / "usr/src/googletest";
 }
 
 fs::path benchmark_sources() {
   return cached_folder("sources/benchmark", [](const fs::path& folder) {
-    PrivateApt(host_debian_architecture()).unpack_source("benchmark", folder);
+    const Repository repository(release_named(tool_bundle("googletest").release),
+                                kHostArchitecture);
+    extract_archive(repository.fetch_source("benchmark"), folder, {"--strip-components=1"});
   });
 }
 

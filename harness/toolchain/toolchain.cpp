@@ -1,5 +1,6 @@
 #include "harness/toolchain/toolchain.h"
 
+#include "harness/debian/bundles.h"
 #include "harness/support/cache.h"
 #include "harness/support/error.h"
 #include "harness/support/file_state.h"
@@ -24,7 +25,7 @@ fs::path launcher() {
 // QEMU looks here first for every absolute path, so it holds as little as it can.
 void lay_out_root(const Toolchain& toolchain, const fs::path& runtime) {
   const fs::path root = toolchain.folder / "root";
-  const fs::path& libc = toolchain.target.compiler.libraries;
+  const fs::path& libc = toolchain.tools.libraries;
   // The host's cache would lead an i686 loader to the host's own 32-bit libc.
   write_file(root / "etc/ld.so.cache", "");
   fs::create_directory_symlink(runtime, root / "archmatrix");
@@ -87,7 +88,7 @@ GeneratedFiles generated_files(const Toolchain& toolchain, const fs::path& runti
 Toolchain assemble(Toolchain toolchain) {
   const fs::path runtime = guest_runtime(toolchain.target, toolchain.tools);
   Strings identity{toolchain.tools.compiler_identity(), file_identity(toolchain.tools.emulator),
-                   file_digest(helper_program()), runtime, toolchain.target.compiler.libraries};
+                   file_digest(helper_program()), runtime, toolchain.tools.libraries};
   for (const auto& [path, text] : generated_files(toolchain, runtime)) {
     identity.push_back(text);
   }
@@ -140,7 +141,7 @@ Environment Toolchain::environment() const {
   variables["CXX"] = "c++";
   // A project's own ccache would take one target's wrapper for another's.
   variables["CCACHE_DISABLE"] = "1";
-  variables[protocol::kTargetVariable] = target.name;
+  variables[protocol::kTargetVariable] = target.base_name();
   variables[protocol::kCommandVariable] = fs::read_symlink("/proc/self/exe");
   for (const auto& [name, reason] : target.limits) {
     variables[variable_for(protocol::kLimitPrefix, name)] = reason;
@@ -182,6 +183,9 @@ Toolchain prepare_toolchain(const Target& target, const Needs& needs) {
       throw Error("the prefix {} is not a folder", target.compiler.prefix.string());
     }
     full.prefixes.push_back(target.compiler.prefix);
+  }
+  if (const fs::path boost = root_of_tool(tool_bundle("boost")).value_or("/"); boost != "/") {
+    full.prefixes.push_back(boost / "usr");
   }
   for (const std::string& library : needs.libraries) {
     full.prefixes.push_back(build_test_library(library, bare));

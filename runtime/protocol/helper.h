@@ -31,6 +31,7 @@ enum class RecipeEntry : char {
   kLinking = 'l',       // a word after them when linking
   kProgram = 'p',       // a word after them when linking a program
   kLensMark = 'm',      // one when linking, unless an object lacks the lens's flags
+  kDynamic = 'y',       // a word after them when linking dynamically
   kStatic = 's',        // a word after them when linking statically
   kBeforeStatic = 'b',  // a shell command to run first when linking statically
   kPrecompiled = 'h',   // a folder for precompiled GoogleTest headers
