@@ -37,7 +37,7 @@ TEST_F(Tutorial, RunsAsWritten) {
   }
   ASSERT_GT(promised.size(), 5);
   fs::create_directory_symlink(program().parent_path(), project / "build");
-  environment["XDG_DATA_HOME"] = user_data_folder().parent_path();
+  environment["XDG_DATA_HOME"] = bundle_folders().front().parent_path().parent_path();
   environment["HOME"] = scratch.path() / "my home";
   fs::create_directory(environment["HOME"]);
   const Strings outputs =

@@ -34,8 +34,14 @@ void extract_package(const fs::path& package, const fs::path& folder) {
   for (const char* unused : {"doc", "info", "lintian", "locale", "man"}) {
     command.push_back(fmt::format("--exclude=^./usr/share/{}", unused));
   }
-  run_checked({command},
-              fmt::format("unpack {} in {}", package.filename().string(), folder.string()));
+  const ProcessResult ran = run({command});
+  if (!ran.succeeded()) {
+    // bsdtar says only that a write failed.
+    constexpr uintmax_t kLittleRoom = 1 << 20;
+    throw Error("cannot unpack {} in {}: {}", package.filename().string(), folder.string(),
+                fs::space(folder).available < kLittleRoom ? "the disk is full"
+                                                          : trim(last_lines(ran.output, 2)));
+  }
 }
 
 // The text that one of the keys has signed. Debian signs with several, and gpgv's exit status

@@ -1,4 +1,6 @@
+#include "harness/targets/target_table.h"
 #include "harness/testing/sandbox.h"
+#include "harness/toolchain/tools.h"
 
 namespace archmatrix {
 namespace {
@@ -46,9 +48,8 @@ flags = ["-DOWN_FLAG"]
 TEST_F(Targets, ACrashOfTheEmulatorIsAnErrorEvenWhereFailureIsExpected) {
   write("faulty-qemu", R"(#!/bin/sh
 case "$*" in *victim*) echo 'qemu-mips: tcg.c:1: tcg_gen: Assertion `ok'"'"' failed.' >&2; exit 1;; esac
-for folder in "$HOME/.local/share" /usr/local/share; do PATH=$PATH:$folder/archmatrix/emulators; done
-ARCHMATRIX_PROFILE=$ARCHMATRIX_PROFILE exec qemu-mips-static "$@"
-)");
+exec )" + shell_quote(find_tools(TargetTable::bundled().named("mips")).emulator) +
+                           " \"$@\"\n");
   shell("chmod +x faulty-qemu");
   write("archmatrix.toml", "[target.mips]\nemulator = \"./faulty-qemu\"");
   write("victim.c", "int main(void) { return 1; }\n");
