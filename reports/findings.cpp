@@ -153,7 +153,13 @@ std::vector<Detail> CauseGroup::lines() const {
                                      [&](const Detail& one) { return one.label == label; });
       if (line != all.end()) {
         const std::string opening = line->text.substr(0, line->text.find('\n'));
-        told.push_back({label, label == "rerun" ? line->text : abridge(opening, kLongestLine)});
+        told.push_back(
+            {label,
+             label == "rerun"
+                 ? line->text
+                 : (opening.size() > kLongestLine
+                        ? valid_utf8(opening.substr(0, opening.rfind(' ', kLongestLine))) + " …"
+                        : opening)});
         break;
       }
     }

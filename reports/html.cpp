@@ -153,6 +153,9 @@ json summary(const Matrix& matrix, const Overview& overview) {
   if (const std::string problem = emptiness(matrix); !problem.empty()) {
     data["warnings"].push_back("This run proves nothing: " + problem);
   }
+  if (!matrix.caveat.empty()) {
+    data["warnings"].push_back(matrix.caveat);
+  }
   for (const StatusInfo& status : kStatuses) {
     data["statuses"].push_back({{"name", status.name},
                                 {"verb", status.verb},

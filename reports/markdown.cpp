@@ -89,7 +89,12 @@ std::string render_markdown(const Matrix& matrix) {
   const Overview overview = overview_of(matrix, kMostRowsInMarkdown);
   std::string text = fmt::format(
       "# {} matrix\n\n{}{}.\n\n{}", matrix.kind == kExchangeKind ? "Exchange" : "Compatibility",
-      overview.total.words(), matrix.commit.empty() ? "" : " at " + escaped(matrix.commit),
+      overview.total.words(),
+      (matrix.commit.empty() ? "" : " at " + escaped(matrix.commit)) +
+          (matrix.edits.empty() ? "" : " with " + escaped(matrix.edits)) +
+          (matrix.caveat.empty()
+               ? ""
+               : ". " + escaped(matrix.caveat.substr(0, matrix.caveat.size() - 1))),
       markdown_history(matrix) + markdown_table(matrix, overview));
   text += overview.legend.empty() ? "" : "\n" + replace_all(overview.legend, "   ", ", ") + ".\n";
   text += overview.cases.counts.empty()

@@ -35,13 +35,14 @@ std::vector<SuiteRow> condensed_rows(const Matrix& matrix, size_t most_rows) {
   if (rows.size() <= most_rows) {
     return rows;
   }
-  std::map<std::vector<Status>, Strings> alike;
+  // Tests and cases are never counted together.
+  std::map<std::pair<bool, std::vector<Status>>, Strings> alike;
   for (const SuiteRow& row : rows) {
     std::vector<Status> worst(row.cells.size());
     std::transform(row.cells.begin(), row.cells.end(), worst.begin(), [](const Tally& cell) {
       return fails_run(cell.worst()) ? Status::kFail : Status::kPass;
     });
-    alike[worst].push_back(row.name);
+    alike[{row.name.ends_with(kCasesSuffix), worst}].push_back(row.name);
   }
   std::map<std::string, std::string> merged_names;
   for (const auto& [worst, names] : alike) {

@@ -282,6 +282,11 @@ Build build_with_cmake(const Workspace& workspace) {
   }
   if (built.tests.empty()) {
     built.hint = options_for_tests(workspace);
+    if (built.hint.empty() && fs::exists(workspace.project.folder / "Makefile")) {
+      built.hint =
+          "CMake was used; if the Makefile has the tests, set build_system = \"make\" in "
+          "archmatrix.toml";
+    }
   }
   return built;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "harness/matrix/case_rows.h"
 #include "harness/matrix/identity.h"
 
@@ -88,14 +90,34 @@ bool add_listing(CaseReport& report, std::string_view listing) {
   if (!named.empty()) {
     return false;
   }
-  report = {.cases = std::move(cases), .ran = names.size()};
+  report.cases = std::move(cases);
+  report.ran = names.size();
+  report.planned = names.size();
   return true;
 }
 
-void set_cases(Result& result, const CaseReports& reports) {
+std::map<std::string, std::string> excuse_listed(CaseReport& report, std::string_view listing) {
+  Strings names = report.lister->names_in(plain_lines(listing));
+  std::transform(names.begin(), names.end(), names.begin(), unwrapped);
+  std::map<std::string, std::string> excused;
+  for (const auto& [name, text] : std::exchange(report.doubted, {})) {
+    for (CaseResult& one : report.cases) {
+      if (one.status == Status::kFail && unwrapped(one.name) == unwrapped(name) &&
+          contains(names, unwrapped(name))) {
+        one.status = Status::kExpectedFailure;
+        excused[name] = text;
+      }
+    }
+  }
+  return excused;
+}
+
+void set_cases(Result& result, const CaseReports& reports, bool is_steady) {
   constexpr size_t kLongestName = 300;
   result.cases.clear();
   result.drop_detail(kCasesNote);
+  std::erase_if(result.identity,
+                [](const std::string& one) { return one.starts_with(mark::kReach); });
   if (const std::string flaw = flaw_in(reports); !flaw.empty()) {
     result.details.push_back({kCasesNote, "shown as one row, because " + flaw});
     return;
@@ -112,11 +134,13 @@ void set_cases(Result& result, const CaseReports& reports) {
     }
   };
   bool has_unnamed = false;
+  size_t failed_assertions = 0;
   for (const CaseReport& report : reports) {
     std::for_each(report.cases.begin(), report.cases.end(), add);
-    if (report.is_cut_short && is_failure(result.status)) {
+    if (report.is_cut_short) {
       add_once(result.identity, mark::kEndsEarly);
     }
+    failed_assertions += report.failed_assertions;
     const size_t planned = report.planned.value_or(0);
     for (size_t number = report.ran + 1; number <= planned; ++number) {
       add({fmt::format("{} of {}", number, planned), Status::kNotRun, kNeverReported});
@@ -124,7 +148,20 @@ void set_cases(Result& result, const CaseReports& reports) {
     has_unnamed = has_unnamed || report.cases.size() < report.ran ||
                   (report.is_cut_short && report.ran == 0 && !report.planned);
   }
-  if (has_unnamed) {
+  const auto left = static_cast<size_t>(
+      std::count_if(result.cases.begin(), result.cases.end(),
+                    [](const CaseResult& one) { return one.status == Status::kNotRun; }));
+  if (left > 0 && !has_unnamed && is_steady) {
+    add_once(result.identity,
+             fmt::format("{}{} {}", mark::kReach, result.cases.size() - left, left));
+  }
+  if (failed_assertions > 0 && is_failure(result.status)) {
+    add_once(result.identity, mark::kCount + std::to_string(failed_assertions));
+  }
+  std::sort(result.identity.begin(), result.identity.end());
+  if (result.status == Status::kPass && contains(result.identity, mark::kEndsEarly)) {
+    result.details.push_back({kCasesNote, "it exits with 0 before its last case"});
+  } else if (has_unnamed) {
     result.details.push_back({kCasesNote, "its output does not name the cases that pass"});
   }
 }

@@ -18,7 +18,8 @@ Strings catch2_names(const Strings& lines) {
 
 const Lister kCatch2Lister{"--list-reporters",
                            {{"--list-test-names-only"}, {"--list-tests", "--verbosity", "quiet"}},
-                           catch2_names};
+                           catch2_names,
+                           "[!mayfail],[!shouldfail]"};
 
 bool is_rule_of(const std::string& line, char letter) {
   constexpr size_t kShortestRule = 40;
@@ -51,12 +52,23 @@ std::optional<std::string> name_in_header(const Strings& lines, size_t rule) {
   return name;
 }
 
-void take_catch2_totals(const std::string& line, CaseReport& report) {
+size_t failures_in(const std::string& totals) {
+  return number_before(replace_all(totals, " failed as expected", ""), " failed");
+}
+
+void take_catch2_totals(const Strings& lines, size_t at, CaseReport& report) {
+  const std::string& line = lines[at];
+  report.failed_assertions = at + 1 < lines.size() && lines[at + 1].starts_with("assertions: ")
+                                 ? failures_in(lines[at + 1])
+                                 : 0;
   const bool all_passed = line.starts_with("All tests passed");
   report.ran = all_passed ? number_before(line, " test case")
                           : leading_number(line.substr(line.find(':') + 1)).value_or(0);
   const size_t allowed = number_before(line, " failed as expected");
-  const size_t failed = number_before(replace_all(line, " failed as expected", ""), " failed");
+  const size_t failed = failures_in(line);
+  if (failed == 0 || allowed == 0) {
+    report.doubted.clear();
+  }
   report.check_totals(report.failures() == failed + allowed);
   for (CaseResult& one : report.cases) {
     if (failed == 0 && is_failure(one.status)) {
@@ -74,6 +86,9 @@ CaseReports read_catch2(const Output& output) {
   for (size_t at = 0; at < lines.size(); ++at) {
     const std::string& line = lines[at];
     CaseResult* current = report.cases.empty() ? nullptr : &report.cases.back();
+    if (current != nullptr && line.ends_with(": FAILED:")) {
+      report.doubted[current->name] += lines_from(lines, at) + "\n";
+    }
     if (const auto name = is_rule_of(line, '-') ? name_in_header(lines, at) : std::nullopt) {
       if (current == nullptr || current->name != *name) {
         report.cases.push_back({*name, Status::kPass});
@@ -83,7 +98,7 @@ CaseReports read_catch2(const Output& output) {
       report.order_options = {"--rng-seed", words(line).back()};
     } else if (at > 0 && is_rule_of(lines[at - 1], '=') &&
                (line.starts_with("All tests passed (") || line.starts_with("test cases: "))) {
-      take_catch2_totals(line, report);
+      take_catch2_totals(lines, at, report);
       reports.push_back(std::exchange(report, {.lister = &kCatch2Lister}));
     } else if (current != nullptr && line == "due to a fatal error condition:") {
       current->status = Status::kCrash;

@@ -24,6 +24,7 @@ void add_unfinished(CaseReport report, CaseReports& reports) {
     report.cases.pop_back();
   }
   report.is_cut_short = true;
+  report.doubted.clear();
   reports.push_back(std::move(report));
 }
 

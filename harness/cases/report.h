@@ -19,6 +19,8 @@ struct Lister {
   // Alternatives, for different versions.
   std::vector<Strings> options;
   Strings (*names_in)(const Strings& lines);
+  // The argument that selects the cases that may fail.
+  const char* may_fail = nullptr;
 };
 
 struct CaseReport {
@@ -26,6 +28,11 @@ struct CaseReport {
   size_t ran = 0;                      // with those that passed unnamed
   std::optional<size_t> planned = {};
   bool is_cut_short = false;
+  // Sections and generators run one line of one case many times.
+  size_t failed_assertions = 0;
+  // Where some failures are allowed, and only a list can tell which: what each failing case
+  // printed.
+  std::map<std::string, std::string> doubted = {};
   // Why the report contradicts itself; empty if it does not.
   std::string flaw = {};
   const Lister* lister = nullptr;

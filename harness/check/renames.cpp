@@ -65,6 +65,17 @@ std::set<std::string> names_in(const Strings& lines) {
   return {names.begin(), names.end()};
 }
 
+// The first line of code from this one, up or down, without its spaces.
+std::string nearest_code(const Strings& lines, size_t from, int step) {
+  for (size_t at = from; at < lines.size(); at += static_cast<size_t>(step)) {
+    if (std::string code = join(words(lines[at].substr(0, lines[at].find("//"))), "");
+        code.size() > 1 && !code.starts_with("/*")) {
+      return code;
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 Renames::Renames(const Hunks& hunks) {
@@ -72,6 +83,11 @@ Renames::Renames(const Hunks& hunks) {
   for (const Hunk& hunk : hunks.all()) {
     if (!hunk.is_whole_file()) {
       by_file[&hunks.file_of(hunk)].merge(replaced_names(hunks.lines_of(hunk)));
+      const auto& [before, after] = hunks.file_of(hunk);
+      const size_t end = hunk.new_start + hunk.new_count;
+      neighbours_.push_back({nearest_code(after, end, 1),
+                             nearest_code(before, hunk.old_start + hunk.old_count - 1, -1),
+                             nearest_code(after, end - 1, -1)});
     } else if (!hunk.old_name.empty()) {
       pairs_.merge(replaced_names({{hunk.old_name}, {fs::path(hunk.file).filename()}}));
     }
@@ -94,6 +110,27 @@ bool Renames::is_renamed(const std::string& before, const std::string& after) co
          std::includes(pairs_.begin(), pairs_.end(), needed.begin(), needed.end());
 }
 
+bool Renames::has_new_neighbour(const std::string& before, const std::string& after) const {
+  // The mark without its context, the statement, and the context.
+  const auto parts_of = [](const std::string& one) {
+    const size_t end = std::min(one.find(mark::kFrom), one.size());
+    const size_t start = std::min(one.find(mark::kAfter), end);
+    const std::string own = one.substr(0, start);
+    const size_t opening =
+        own.starts_with(mark::kCrash) ? std::string_view("crash at ").size() : own.find(' ') + 1;
+    return Strings{own + one.substr(end),
+                   join(words(own.substr(std::min(opening, own.size()))), ""),
+                   join(words(replace_all(one.substr(start, end - start), mark::kAfter, "")), "")};
+  };
+  const Strings old = parts_of(before);
+  const Strings now = parts_of(after);
+  return old[0] == now[0] &&
+         std::any_of(neighbours_.begin(), neighbours_.end(), [&](const Strings& hunk) {
+           return mentions(hunk[0], now[1]) && hunk[1].starts_with(old[2]) &&
+                  hunk[2].starts_with(now[2]);
+         });
+}
+
 void Renames::carry_over(Strings& before, const Result& now) const {
   Strings vanished = before;
   std::erase_if(vanished, [&](const std::string& old) {
@@ -102,8 +139,9 @@ void Renames::carry_over(Strings& before, const Result& now) const {
                        [&](const CaseResult& one) { return mark::kCase + one.name == old; });
   });
   for (const std::string& one : new_marks(before, now)) {
-    const auto old = std::find_if(vanished.begin(), vanished.end(),
-                                  [&](const std::string& mark) { return is_renamed(mark, one); });
+    const auto old = std::find_if(vanished.begin(), vanished.end(), [&](const std::string& mark) {
+      return is_renamed(mark, one) || has_new_neighbour(mark, one);
+    });
     if (old != vanished.end()) {
       vanished.erase(old);
       before.push_back(one);

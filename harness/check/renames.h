@@ -1,4 +1,5 @@
-// The names that a change replaces, so that an old failure is not new merely because it quotes one.
+// The names and neighbouring lines that a change replaces, so that an old failure is not new merely
+// because it quotes one.
 #pragma once
 
 #include "harness/check/hunks.h"
@@ -16,7 +17,12 @@ class Renames {
  private:
   bool is_renamed(const std::string& before, const std::string& after) const;
 
+  bool has_new_neighbour(const std::string& before, const std::string& after) const;
+
   std::set<std::pair<std::string, std::string>> pairs_;
+  // For each hunk, without spaces: the line that follows it, and what stands before that line in
+  // each version.
+  std::vector<Strings> neighbours_;
 };
 
 }  // namespace archmatrix

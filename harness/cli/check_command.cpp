@@ -7,6 +7,7 @@
 #include "harness/diagnose/diagnose.h"
 #include "harness/matrix/compare.h"
 #include "harness/run/assemble.h"
+#include "harness/sources/git.h"
 #include "harness/support/interrupt.h"
 
 namespace archmatrix {
@@ -97,6 +98,17 @@ int check_command(const Options& options) {
   const std::vector<TargetResults> results =
       evaluate_all(session, *project, request.targets, tests, progress);
   Matrix matrix = assemble_matrix(*project, results);
+  if (!options.patch.empty()) {
+    matrix.edits = "the patch " + fs::path(options.patch).filename().string();
+  } else if (!ask_git(repository_of(*project), {"status", "--porcelain"}).value_or("").empty()) {
+    matrix.edits = "uncommitted changes";
+  }
+  if (!fork) {
+    matrix.caveat = fmt::format(
+        "This shallow clone does not show where HEAD left {}, so the differences may not be the "
+        "change's.",
+        options.base);
+  }
   try {
     throw_if_interrupted();
     Base base(session, request.project, request.tests,

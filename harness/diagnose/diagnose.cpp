@@ -2,7 +2,9 @@
 
 #include "harness/diagnose/cause_search.h"
 #include "harness/diagnose/experiment_runner.h"
+#include "harness/matrix/case_rows.h"
 #include "harness/matrix/compare.h"
+#include "harness/matrix/identity.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 
@@ -63,6 +65,49 @@ std::vector<Group> groups_in(Matrix& matrix) {
   return groups;
 }
 
+// The host's marks, if the test fails there, and has further failing cases on another target.
+Strings failure_hiding_others(const TestRow& test) {
+  const auto host = test.results.find("host");
+  if (host == test.results.end() || host->second.status != Status::kFail ||
+      !names_all_cases(host->second)) {
+    return {};
+  }
+  for (const auto& [target, result] : test.results) {
+    for (const std::string& one : new_marks(host->second.identity, result)) {
+      if (one.starts_with(mark::kCase)) {
+        return host->second.identity;
+      }
+    }
+  }
+  return {};
+}
+
+// Targets are compared only under one toolchain.
+std::map<std::string, Observations> observe_columns(const TestRow& test,
+                                                    const std::vector<TargetResults>& results,
+                                                    const std::vector<Index>& indexes,
+                                                    const Facts& host, const Strings& disregarded) {
+  std::map<std::string, Observations> by_toolchain;
+  for (size_t column = 0; column < results.size(); ++column) {
+    const auto judged = indexes[column].find(test.name);
+    Result result = test.results.at(results[column].target.name);
+    // The targets that check memory ordering bring their own evidence.
+    if (result.cause) {
+      continue;
+    }
+    // A target without the build's row is one whose build succeeded.
+    if (test.name == kBuildRow && result.status == Status::kSkip && !results[column].obstacle) {
+      result.status = Status::kPass;
+    }
+    Observation observation =
+        observation_of(results[column], result,
+                       judged == indexes[column].end() ? nullptr : judged->second, disregarded);
+    observation.column = &results[column];
+    by_toolchain.try_emplace(observation.target.suffix(), host).first->second.add(observation);
+  }
+  return by_toolchain;
+}
+
 // Where no trait explains a failure, the same target may pass with another toolchain.
 std::map<std::string, Conclusion> with_toolchain_blamed(
     const TestRow& test, std::map<std::string, Conclusion> conclusions) {
@@ -112,6 +157,17 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
   }
   const Facts host = host_facts(project);
   ExperimentRunner experimenter(session, project, options, budget);
+  const auto search = [&](const Group& group, const Strings& disregarded) {
+    const TestRow& test = *group.tests.front();
+    for (auto& [suffix, observations] :
+         observe_columns(test, results, indexes, host, disregarded)) {
+      if (std::any_of(observations.all().begin(), observations.all().end(),
+                      [](const Observation& one) { return is_failure(one.status); })) {
+        record(group, with_toolchain_blamed(
+                          test, find_causes(experimenter, test.name, std::move(observations))));
+      }
+    }
+  };
   std::atomic<size_t> next;
   in_parallel(static_cast<size_t>(session.scheduler().cores()), [&](size_t /*worker*/) {
     for (size_t index = next++; index < groups.size() && !interrupted(); index = next++) {
@@ -120,31 +176,11 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
         observer.investigates(
             fmt::format("finding cause {} of {}: {}", index + 1, groups.size(), test.name));
       }
-      // Targets are compared only under one toolchain.
-      std::map<std::string, Observations> by_toolchain;
-      for (size_t column = 0; column < results.size(); ++column) {
-        const auto judged = indexes[column].find(test.name);
-        Result result = test.results.at(results[column].target.name);
-        // The targets that check memory ordering bring their own evidence.
-        if (result.cause) {
-          continue;
-        }
-        // A target without the build's row is one whose build succeeded.
-        if (test.name == kBuildRow && result.status == Status::kSkip && !results[column].obstacle) {
-          result.status = Status::kPass;
-        }
-        Observation observation = observation_of(
-            results[column], result, judged == indexes[column].end() ? nullptr : judged->second);
-        observation.column = &results[column];
-        by_toolchain.try_emplace(observation.target.suffix(), host).first->second.add(observation);
+      // The cases that fail only on some targets come first, and then the rest.
+      if (const Strings on_host = failure_hiding_others(test); !on_host.empty()) {
+        search(groups[index], on_host);
       }
-      for (auto& [suffix, observations] : by_toolchain) {
-        if (std::any_of(observations.all().begin(), observations.all().end(),
-                        [](const Observation& one) { return is_failure(one.status); })) {
-          record(groups[index], with_toolchain_blamed(test, find_causes(experimenter, test.name,
-                                                                        std::move(observations))));
-        }
-      }
+      search(groups[index], {});
     }
   });
 }

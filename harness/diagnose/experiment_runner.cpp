@@ -47,13 +47,13 @@ std::optional<Observation> ExperimentRunner::observe(const std::string& test,
       red.status == Status::kBuildError
           ? 1
           : static_cast<int>(std::clamp(kSecondsToSpare / (red.seconds + 0.01), 1.0, 4.0));
-  std::optional<Observation> seen = attempt(test, setup, options);
+  std::optional<Observation> seen = attempt(test, red, setup, options);
   // A partial build may lack a plug-in or a data file, so an unexpected failure is checked with a
   // whole build.
   if (!red.programs.empty() && project_.loose_files.empty() &&
       !(seen && (seen->passes() || seen->signature == red.signature))) {
     options.scope.programs.clear();
-    seen = attempt(test, setup, options);
+    seen = attempt(test, red, setup, options);
   }
   return seen;
 }
@@ -70,16 +70,18 @@ bool ExperimentRunner::fails_after_others(const std::string& test, const Observa
   }
   options.scope.deadline = deadline_;
   const std::optional<Observation> seen =
-      names.size() > 1 ? attempt(test, {red.target}, options) : std::nullopt;
+      names.size() > 1 ? attempt(test, red, {red.target}, options) : std::nullopt;
   return seen && is_failure(seen->status);
 }
 
-std::optional<Observation> ExperimentRunner::attempt(const std::string& test, const Setup& setup,
+std::optional<Observation> ExperimentRunner::attempt(const std::string& test,
+                                                     const Observation& red, const Setup& setup,
                                                      const TestOptions& given) {
   if (!has_time()) {
     return std::nullopt;
   }
   TestOptions options = given;
+  options.explains = !red.disregarded.empty();
   options.ceiling = deadline_ - Clock::now();
   Observer silent;
   const TargetResults column = evaluate(session_, project_, setup.target, options, silent);
@@ -98,7 +100,7 @@ std::optional<Observation> ExperimentRunner::attempt(const std::string& test, co
         is_failure(result->status))) {
     return std::nullopt;
   }
-  return observation_of(column, *result, ran ? &*judged : nullptr);
+  return observation_of(column, *result, ran ? &*judged : nullptr, red.disregarded);
 }
 
 }  // namespace archmatrix

@@ -19,8 +19,8 @@ class ExperimentRunner : public Experimenter {
   bool fails_after_others(const std::string& test, const Observation& red) override;
 
  private:
-  std::optional<Observation> attempt(const std::string& test, const Setup& setup,
-                                     const TestOptions& options);
+  std::optional<Observation> attempt(const std::string& test, const Observation& red,
+                                     const Setup& setup, const TestOptions& options);
 
   Session& session_;
   const Project& project_;

@@ -1,5 +1,6 @@
 #include "harness/diagnose/observation.h"
 
+#include "harness/matrix/identity.h"
 #include "harness/support/error.h"
 
 namespace archmatrix {
@@ -49,9 +50,14 @@ std::string Observation::fact(const std::string& name) const {
 }
 
 Observation observation_of(const TargetResults& column, const Result& result,
-                           const JudgedTest* judged) {
+                           const JudgedTest* judged, const Strings& disregarded) {
   Observation observation{column.target, column.facts, result.status, result.seconds};
-  if (!is_failure(result.status)) {
+  observation.disregarded = disregarded;
+  if (!disregarded.empty() && result.status == Status::kFail &&
+      new_marks(disregarded, result).empty()) {
+    observation.status = Status::kPass;
+  }
+  if (!is_failure(observation.status)) {
     return observation;
   }
   const std::string log = read_file_or_empty(result.log);

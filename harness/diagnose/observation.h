@@ -23,6 +23,9 @@ struct Observation {
   Strings programs = {};
   std::vector<fs::path> executables = {};
 
+  // The marks of a failure that the host has too. A run with no others counts as a pass.
+  Strings disregarded = {};
+
   const TargetResults* column = nullptr;  // for a cell of the run itself
 
   bool passes() const { return status == Status::kPass; }
@@ -30,7 +33,7 @@ struct Observation {
 };
 
 Observation observation_of(const TargetResults& column, const Result& result,
-                           const JudgedTest* judged);
+                           const JudgedTest* judged, const Strings& disregarded);
 
 // One test across targets.
 class Observations {

@@ -181,7 +181,9 @@ class ComplaintReader {
       found_.sites.insert(mark::kAssertion +
                           text_for_mark({*expression, statement ? statement->context : ""}));
     } else if (statement) {
-      found_.sites.insert(mark::kAssertion + text_for_mark(*statement));
+      // A framework says "failed", or "ERROR" in capitals. The rest may be a log.
+      (tone == Tone::kFails || mentions(line, " ERROR: ") ? found_.sites : found_.logged_sites)
+          .insert(mark::kAssertion + text_for_mark(*statement));
       // One line of a helper may report many failures.
       add_message(message_mark(line, true));
     } else if (const std::string message = message_mark(line, false);

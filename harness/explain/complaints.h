@@ -12,6 +12,8 @@ constexpr size_t kLongestMark = 200;
 struct Complaints {
   // Failed assertions and exceptions.
   std::set<std::string> sites;
+  // Other lines of the sources that an error message names.
+  std::set<std::string> logged_sites;
   // Those that make could not finish.
   std::set<std::string> goals;
   // The other lines that tell of a failure, and the number of failures if it is given. A

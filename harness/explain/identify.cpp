@@ -70,6 +70,7 @@ Strings identify_failure(const Result& result, const std::string& output, const 
   }
   marks.merge(complaints.sites);
   if (!has_failing_case) {
+    marks.merge(complaints.logged_sites);
     marks.merge(complaints.messages);
   }
   if (result.status == Status::kTimeout) {

@@ -73,7 +73,7 @@ class Parser {
   Process& process_for(pid_t id, Record kind) {
     if (kind == Record::kStart || !current_.contains(id)) {
       current_[id] = journal_.processes.size();
-      journal_.processes.push_back({id});
+      journal_.processes.push_back({id, kind != Record::kStart});
     }
     return journal_.processes[current_[id]];
   }
@@ -227,6 +227,18 @@ class Parser {
 };
 
 }  // namespace
+
+std::string Journal::unflushed_output() const {
+  std::string text;
+  for (const Process& process : processes) {
+    // A forked child's buffer may hold its parent's text.
+    if (!process.is_forked && (process.crash || !process.threads.empty())) {
+      text += read_file_or_empty(fmt::format("{}{}{}", path.native(), protocol::kUnflushedSuffix,
+                                             process.crash ? process.crash->thread : process.id));
+    }
+  }
+  return text;
+}
 
 const Process* Journal::last_crashed() const {
   const Process* last = nullptr;

@@ -51,6 +51,7 @@ struct HungThread {
 // One program in one process: an exec begins another.
 struct Process {
   pid_t id;
+  bool is_forked = false;  // it runs on in its parent's program
   fs::path program = {};
   std::optional<int> rank = {};
   bool is_forked_rank = false;
@@ -136,6 +137,8 @@ struct Journal {
     return first_failed_rank ? &processes[*first_failed_rank] : nullptr;
   }
   const Process* last_crashed() const;
+  // What the program that crashed or hung had printed, but not yet written out.
+  std::string unflushed_output() const;
   fs::path snapshot_of(pid_t thread) const { return path.native() + "." + std::to_string(thread); }
 };
 

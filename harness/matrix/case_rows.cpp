@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "harness/matrix/compare.h"
 #include "harness/matrix/identity.h"
 
 namespace archmatrix {
@@ -23,7 +24,7 @@ CaseResult unnamed_case(const Result& test, bool is_cut_short) {
   const bool has_died = test.status == Status::kCrash || test.status == Status::kTimeout;
   if (is_cut_short || (!test.has_detail(kCasesNote) &&
                        (has_died || (test.status == Status::kFail && test.cases.empty())))) {
-    return {"", Status::kNotRun, kNeverReported, test.change};
+    return {"", Status::kNotRun, kNeverReported, test.change == change::kFixed ? "" : test.change};
   }
   const bool ran = test.status != Status::kSkip && test.status != Status::kNotRun &&
                    test.status < Status::kBuildError;

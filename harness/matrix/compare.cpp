@@ -67,33 +67,19 @@ void mark_cases(Result& now, const Result& before) {
       arrivals.insert(steady_message(" " + one.name));
     }
   }
-  if (!names_all_cases(now) || now.cached) {
+  const bool leaves_early = now.status == Status::kPass && contains(now.identity, mark::kEndsEarly);
+  if (!(names_all_cases(now) || leaves_early) || now.cached) {
     return;
   }
   for (const CaseResult& old : before.cases) {
     if (earlier.contains(old.name) && old.status != Status::kSkip && old.reason != kNeverReported &&
         arrivals.extract(steady_message(" " + old.name)).empty()) {
-      now.cases.push_back({old.name, Status::kSkip, kUndefinedHere, change::kRemoved});
+      now.cases.push_back(
+          leaves_early ? CaseResult{old.name, Status::kSkip, "its test exits before this case",
+                                    change::kSkipped}
+                       : CaseResult{old.name, Status::kSkip, kUndefinedHere, change::kRemoved});
     }
   }
-}
-
-// Both runs may end early, and one sooner than the other. Where a hang ends is chance.
-Strings cases_no_longer_reached(const Result& before, const Result& now) {
-  if (!contains(now.identity, mark::kEndsEarly) || now.status == Status::kTimeout ||
-      now.has_detail(kCasesNote)) {
-    return {};
-  }
-  const auto reached = [](const Result& test) {
-    return std::count_if(test.cases.begin(), test.cases.end(),
-                         [](const CaseResult& one) { return one.status != Status::kNotRun; });
-  };
-  const auto unreached = [&](const Result& test) {
-    return static_cast<ptrdiff_t>(test.cases.size()) - reached(test);
-  };
-  return reached(now) < reached(before) && unreached(now) > unreached(before)
-             ? Strings{"it ends earlier than it did"}
-             : Strings{};
 }
 
 // Cases are told only where they say more than their test does.
@@ -107,9 +93,7 @@ void mark_change(Result& now, const Result& before) {
   std::erase_if(now.cases, [](const CaseResult& one) { return one.change == change::kRemoved; });
   now.change = change_between(before, now);
   if (now.change == change::kStillFailing && !before.identity.empty()) {
-    Strings marks = new_marks(before.identity, now);
-    append(marks, marks.empty() ? cases_no_longer_reached(before, now) : Strings{});
-    if (!marks.empty()) {
+    if (const Strings marks = new_marks(before.identity, now); !marks.empty()) {
       now.change = change::kRegressed;
       tell_new_marks(now, marks);
     }

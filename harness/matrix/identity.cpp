@@ -98,6 +98,24 @@ bool is_loose(const std::string& one) {
          one.starts_with(mark::kCount);
 }
 
+// Adding or removing a case changes only one of the two numbers.
+bool ends_no_sooner(const std::string& now, const Strings& before) {
+  const auto numbers_of = [](const std::string& one) {
+    char* rest = nullptr;
+    const unsigned long reached = std::strtoul(&one[one.find(':') + 1], &rest, 10);
+    return std::pair(reached, std::strtoul(rest, nullptr, 10));
+  };
+  const auto [reached, left] = numbers_of(now);
+  std::optional<bool> is_met;
+  for (const std::string& old : before) {
+    if (old.starts_with(mark::kReach)) {
+      const auto [old_reached, old_left] = numbers_of(old);
+      is_met = is_met.value_or(false) || reached >= old_reached || left <= old_left;
+    }
+  }
+  return is_met.value_or(true);
+}
+
 }  // namespace
 
 std::string steady_name(std::string_view text) {
@@ -141,7 +159,8 @@ Strings new_marks(const Strings& before, const Result& now) {
   Strings fresh;
   for (const std::string& one : now.identity) {
     const bool is_old =
-        one == mark::kVaries || (varies && is_loose(one)) || whole.contains(without_spaces(one)) ||
+        one == mark::kVaries || (one.starts_with(mark::kReach) && ends_no_sooner(one, before)) ||
+        (varies && is_loose(one)) || whole.contains(without_spaces(one)) ||
         (count_in(one) > 0 && count_in(one) <= old_count) || whole.contains(without_context(one)) ||
         bare.contains(without_spaces(one)) ||
         (one.starts_with(mark::kCase) && !vanished.extract(shape_of(one)).empty());

@@ -23,6 +23,8 @@ constexpr const char* kFrom = " ⟨from⟩ ";
 constexpr const char* kCount = "count ";
 // A whole mark: the test's framework did not reach its last case.
 constexpr const char* kEndsEarly = "it ends early";
+// Then how many cases it reached, and how many it did not. It is new only if both are worse.
+constexpr const char* kReach = "cases reached and left: ";
 // A whole mark: messages and exit statuses differ between runs, and so tell nothing.
 constexpr const char* kVaries = "its messages vary";
 }  // namespace mark

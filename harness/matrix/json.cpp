@@ -281,6 +281,8 @@ Matrix parse_matrix(const std::string& text) {
   take(document, "benchmarks", matrix.benchmarks);
   take(document, "time", matrix.time);
   take(document, "selection", matrix.selection);
+  take(document, "edits", matrix.edits);
+  take(document, "caveat", matrix.caveat);
   take(document, "history", matrix.history);
   if (document.contains("merge")) {
     matrix.merge = document["merge"].get<MergeNotes>();
@@ -305,6 +307,8 @@ std::string render_json_head(const Matrix& matrix) {
   }
   put(head, "time", matrix.time);
   put(head, "selection", matrix.selection);
+  put(head, "edits", matrix.edits);
+  put(head, "caveat", matrix.caveat);
   if (!matrix.history.runs.empty()) {
     head["history"] = matrix.history;
   }

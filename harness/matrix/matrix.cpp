@@ -101,7 +101,7 @@ std::string Tally::words() const {
 
 std::string TestRow::suite() const {
   if (!parent.empty()) {
-    return TestRow{parent, labels}.suite() + " (cases)";
+    return TestRow{parent, labels}.suite() + kCasesSuffix;
   }
   if (!labels.empty()) {
     return labels.front();

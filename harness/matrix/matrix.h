@@ -99,6 +99,8 @@ struct Tally {
   std::string words() const;
 };
 
+constexpr const char* kCasesSuffix = " (cases)";
+
 struct TestRow {
   std::string name;
   Strings labels = {};
@@ -213,6 +215,9 @@ struct Matrix {
   std::string selection = {};  // the options that chose the tests
   History history = {};
   std::optional<MergeNotes> merge = {};
+  // From `check`: what was tested on top of the commit, and why the comparison may mislead.
+  std::string edits = {};
+  std::string caveat = {};
 
   bool is_shard() const { return shard != "1/1"; }
 };

@@ -1,5 +1,7 @@
 #include "harness/run/case_collector.h"
 
+#include "harness/explain/complaints.h"
+#include "harness/matrix/identity.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 
@@ -34,6 +36,26 @@ bool runs_directly(const TestCase& test, const fs::path& folder, const fs::path&
   return !test.command.empty() && fs::equivalent(folder / test.command[0], program, absent);
 }
 
+// Only forked children crashed, and the framework went on to report every case.
+bool are_death_tests(const Journal& journal, const CaseReports& reports) {
+  return std::all_of(journal.processes.begin(), journal.processes.end(),
+                     [](const Process& process) {
+                       return !process.crash || (process.is_forked && !process.rank);
+                     }) &&
+         std::any_of(reports.begin(), reports.end(), std::mem_fn(&CaseReport::failures)) &&
+         std::none_of(reports.begin(), reports.end(), std::mem_fn(&CaseReport::is_cut_short));
+}
+
+void forget_failures(const std::map<std::string, std::string>& printed, SourceLines& sources,
+                     Strings& identity) {
+  for (const auto& [name, text] : printed) {
+    std::erase(identity, mark::kCase + name);
+    for (const std::string& site : complaints_in(text, sources).sites) {
+      std::erase(identity, site);
+    }
+  }
+}
+
 }  // namespace
 
 void CaseCollector::read(FinishedTest& finished, const std::string& output) {
@@ -58,16 +80,25 @@ void CaseCollector::read(FinishedTest& finished, const std::string& output) {
   if (is_one_case && !fails_run(result.status)) {
     return;
   }
-  set_cases(result, reports);
-  if (std::any_of(reports.begin(), reports.end(), wants_listing)) {
+  if (result.status == Status::kCrash && run.process.signal() == 0 &&
+      are_death_tests(run.journal, reports)) {
+    result.status = Status::kFail;
+    result.reason = run.process.describe();
+  }
+  const bool is_steady = !run.process.timed_out || run.process.silence > run.process.time / 2;
+  set_cases(result, reports, is_steady);
+  if (std::any_of(reports.begin(), reports.end(), [](const CaseReport& report) {
+        return wants_listing(report) || !report.doubted.empty();
+      })) {
     unfinished_.push_back({finished.index, std::move(reports),
                            own_programs(run.journal, workspace_), finished.folder,
-                           std::move(finished.environment)});
+                           std::move(finished.environment), is_steady});
   }
 }
 
-void CaseCollector::list(const Unfinished& test, const fs::path& program, CaseReport& report,
-                         Executor& executor) const {
+void CaseCollector::list(const Unfinished& test, const fs::path& program, const Lister& lister,
+                         const Strings& more, Executor& executor,
+                         const std::function<bool(const std::string&)>& take) const {
   // A program that ignores its arguments runs its tests again.
   constexpr Seconds kLongestListing{10};
   TestCommand command = plan_.command_for(test.index, test.folder, test.environment);
@@ -76,30 +107,48 @@ void CaseCollector::list(const Unfinished& test, const fs::path& program, CaseRe
   command.may_watch = false;
   const Strings arguments =
       runs_directly(command.test, test.folder, program) ? command.arguments : Strings{program};
-  for (const Strings& options : report.lister->options) {
+  for (const Strings& options : lister.options) {
     command.arguments = arguments;
     append(command.arguments, options);
-    append(command.arguments, report.order_options);
-    if (add_listing(report, executor.run(command).process.output)) {
+    append(command.arguments, more);
+    if (take(executor.run(command).process.output)) {
       return;
     }
   }
 }
 
-void CaseCollector::complete(Executor& executor, Scheduler& scheduler, JudgedTests& rows) {
+void CaseCollector::complete(Executor& executor, Scheduler& scheduler, SourceLines& sources,
+                             JudgedTests& rows) {
   for (Unfinished& test : unfinished_) {
     std::map<const Lister*, std::vector<CaseReport*>> by_framework;
     for (CaseReport& report : test.reports) {
       by_framework[report.lister].push_back(&report);
     }
     by_framework.erase(nullptr);
+    Result& result = rows.at(test.index).result;
     try {
       const Scheduler::Grant turn = scheduler.acquire(plan_.tests[test.index].demand);
       for (const auto& [lister, reports] : by_framework) {
         const std::vector<fs::path> programs = programs_of(*lister, reports.size(), test.programs);
         for (size_t at = 0; at < programs.size(); ++at) {
-          if (wants_listing(*reports[at])) {
-            list(test, programs[at], *reports[at], executor);
+          CaseReport& report = *reports[at];
+          if (wants_listing(report)) {
+            list(test, programs[at], *lister, report.order_options, executor,
+                 [&](const std::string& listing) { return add_listing(report, listing); });
+          }
+          if (!report.doubted.empty()) {
+            list(test, programs[at], *lister, {lister->may_fail}, executor,
+                 [&](const std::string& listing) {
+                   CaseReport tried = report;
+                   const auto excused = excuse_listed(tried, listing);
+                   // With a filter of the test's own, the list may have other cases too.
+                   if (excused.empty() || tried.failures() == 0) {
+                     return false;
+                   }
+                   report = std::move(tried);
+                   forget_failures(excused, sources, result.identity);
+                   return true;
+                 });
           }
         }
       }
@@ -108,7 +157,7 @@ void CaseCollector::complete(Executor& executor, Scheduler& scheduler, JudgedTes
     } catch (const Interrupted&) {
       return;
     }
-    set_cases(rows.at(test.index).result, test.reports);
+    set_cases(result, test.reports, test.is_steady);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/cases/cases.h"
+#include "harness/explain/source_lines.h"
 #include "harness/run/dispatcher.h"
 
 namespace archmatrix {
@@ -15,7 +16,7 @@ class CaseCollector {
   // Gives the result the cases that its output or its JUnit files name.
   void read(FinishedTest& finished, const std::string& output);
   // Adds the other cases to the rows.
-  void complete(Executor& executor, Scheduler& scheduler, JudgedTests& rows);
+  void complete(Executor& executor, Scheduler& scheduler, SourceLines& sources, JudgedTests& rows);
 
  private:
   struct Unfinished {
@@ -24,10 +25,13 @@ class CaseCollector {
     std::vector<fs::path> programs;  // the target's, in the order of their first start
     fs::path folder;
     Environment environment;
+    bool is_steady;
   };
 
-  void list(const Unfinished& test, const fs::path& program, CaseReport& report,
-            Executor& executor) const;
+  // Runs the program with each of its framework's list options, until `take` accepts the output.
+  void list(const Unfinished& test, const fs::path& program, const Lister& lister,
+            const Strings& more, Executor& executor,
+            const std::function<bool(const std::string&)>& take) const;
 
   const Plan& plan_;
   fs::path workspace_;

@@ -121,7 +121,7 @@ class Round {
         plan_, environment,
         {executor, plan_.build, origins_of(built_), on_rerun, workspace_.project.settings.junit},
         session_.scheduler(), session_.scratch(), std::bind_front(&Round::record, this));
-    cases_.complete(executor, session_.scheduler(), rows_);
+    cases_.complete(executor, session_.scheduler(), sources_, rows_);
   }
 
   void record(FinishedTest& finished) {
@@ -170,7 +170,14 @@ class Round {
     if (result.status >= Status::kBuildError || !evidence.was_started) {
       return;
     }
-    const std::string output = built_.paths().generalise(evidence.run.process.output);
+    const std::string unflushed =
+        is_failure(result.status) ? evidence.run.journal.unflushed_output() : "";
+    const std::string output = built_.paths().generalise(evidence.run.process.output + unflushed);
+    if (!unflushed.empty()) {
+      constexpr size_t kLinesShown = 8;
+      result.details.push_back(
+          {"unflushed", trim(last_lines(built_.paths().translate(unflushed), kLinesShown))});
+    }
     cases_.read(finished, output);
     if (is_failure(result.status)) {
       const Deaths deaths = explain_failure(built_, plan_.build.tests[finished.index], evidence.run,

@@ -286,6 +286,7 @@ RunningCommand::RunningCommand(const Command& command) {
 
 std::pair<ProcessResult, bool> RunningCommand::wait(const Command& command, int descriptor) {
   const Clock::time_point start = Clock::now();
+  Clock::time_point last_output = start;
   Collector collector(command);
   ProcessResult ran;
   pollfd watched[] = {{tree_->output(), POLLIN, 0},
@@ -297,8 +298,9 @@ std::pair<ProcessResult, bool> RunningCommand::wait(const Command& command, int 
     const int wait = milliseconds_left(command, start);
     poll(watched, std::size(watched), wait);
     throw_if_interrupted();
-    if (output.revents != 0 && !collector.read_from(tree_->output())) {
-      output.fd = -1;
+    if (output.revents != 0) {
+      output.fd = collector.read_from(tree_->output()) ? output.fd : -1;
+      last_output = Clock::now();
     }
     is_over = control.revents != 0 || awaited.revents != 0;
     ran.timed_out = wait == 0 && !is_over;
@@ -309,6 +311,7 @@ std::pair<ProcessResult, bool> RunningCommand::wait(const Command& command, int 
     TEMP_FAILURE_RETRY(recv(tree_->control(), &ending, sizeof ending, MSG_WAITALL));
   }
   ran.time = Clock::now() - start;
+  ran.silence = Clock::now() - last_output;
   ran.wait_status = ending.wait_status;
   read_rest(tree_->output(), collector);
   collector.finish(ran);

@@ -48,6 +48,7 @@ struct ProcessResult {
   bool truncated = false;
   std::string output;
   Seconds time{};
+  Seconds silence{};  // from its last output to its end
   std::shared_ptr<Survivors> survivors;
 
   bool succeeded() const { return !timed_out && wait_status == 0; }

@@ -16,7 +16,8 @@ function showRun() {
   const rows = cases > 0 ? `${tests} and ${count(cases, "case")}` : tests;
   const size = `${rows} × ${count(targets.length, "target")}`;
   const when = time?.replace(/T(\d\d:\d\d).*Z/, " $1 UTC");
-  const parts = [size, selection, commit && `commit ${commit.slice(0, 10)}`, when];
+  const edits = report.edits ? ` with ${report.edits}` : "";
+  const parts = [size, selection, commit && `commit ${commit.slice(0, 10)}${edits}`, when];
   byId("run").textContent = parts.filter(Boolean).join(" · ");
   if (isExchange) {
     document.title = "Exchange matrix";
@@ -25,19 +26,24 @@ function showRun() {
 }
 
 function showMatrix() {
-  const tallies = talliesOf(report.tests, [...targets.keys()]);
+  const [ofTests, ofCases] = [false, true].map((wanted) =>
+    talliesOf(report.tests.filter(({ isCase }) => Boolean(isCase) === wanted), [...targets.keys()]));
   const totals = report.statuses
-    .map((status, code) => ({ status, cells: tallies.reduce((sum, own) => sum + own[code], 0) }))
-    .filter(({ cells }) => cells > 0)
+    .map((status, code) => {
+      const [cells, cases] = [ofTests, ofCases].map((all) => all.reduce((sum, own) => sum + own[code], 0));
+      return { status, cells, cases };
+    })
+    .filter(({ cells, cases }) => cells + cases > 0)
     .reverse();
-  const chips = totals.map(({ status, cells }) => {
+  const chips = totals.map(({ status, cells, cases }) => {
     const { symbol, tone } = looksOf(status);
     const narrow = () => {
       goTo({ status: addressed("status") === status.name ? "" : status.name });
-      byId("filters").scrollIntoView({ block: "nearest" });
+      byId("filters").scrollIntoView({ block: "start" });
     };
     const attributes = { class: `chip ${tone}`, title: status.meaning };
-    return button(attributes, narrow, `${symbol} ${count(cells)} ${status.name}`);
+    const parts = [cells > 0 && `${count(cells)} ${status.name}`, cases > 0 && count(cases, `${status.name} case`)];
+    return button(attributes, narrow, `${symbol} ${parts.filter(Boolean).join(", ")}`);
   });
   byId("verdict").append(...report.warnings.map((text) => element("p", {}, `⚠ ${text}`)), ...chips);
   if (totals.length > 0) {

@@ -27,6 +27,7 @@
 /**
  * @typedef {object} StoredHead All of matrix.json but its tests.
  * @property {string} commit
+ * @property {string} [edits]
  * @property {string} [time]
  * @property {Target[]} targets
  * @property {{runs: PastRun[], chapters: Chapter[]}} [history]

@@ -66,6 +66,8 @@ inline constexpr char kRace[] = "race";
 inline constexpr char kDoubtedRace[] = "doubted";  // the code that the sanitizer cannot see into
 inline constexpr char kRaceReport[] = "report";    // a piece of the sanitizer's text
 
+// JOURNAL with this suffix and a thread's id holds what was still in the buffer of standard output.
+inline constexpr char kUnflushedSuffix[] = ".out";
 // While JOURNAL with this suffix exists, SIGXCPU makes a thread leave its snapshot and sleep.
 inline constexpr char kTimeoutSuffix[] = ".timeout";
 // If JOURNAL with this suffix is a socket, each exec sends "PID\tRANK\tPATH" there and reads a

@@ -1,5 +1,6 @@
 #include "runtime/preload/crashes/snapshot.h"
 
+#include <stdio.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -108,6 +109,16 @@ void write_stack(const KernelFile& file, unsigned long start) {
 
 }  // namespace
 
+// To flush it would change the test's output.
+static void record_unflushed_output(const char* thread) {
+  const long size = stdout->_IO_write_ptr - stdout->_IO_write_base;
+  if (size > 0 && stdout->_fileno == STDOUT_FILENO) {
+    const BesideJournal path(protocol::kUnflushedSuffix, thread);
+    const KernelFile file(path.text(), O_WRONLY | O_CREAT | O_TRUNC);
+    kernel_call(SYS_write, file.descriptor(), as_argument(stdout->_IO_write_base), size);
+  }
+}
+
 void record_stack(const siginfo_t* information, const void* context) {
   const NumberText thread = NumberText::decimal(kernel_call(SYS_gettid));
   const BesideJournal path(".", thread.text());
@@ -121,6 +132,7 @@ void record_stack(const siginfo_t* information, const void* context) {
   state.words[protocol::kSnapshotStackStart] = start;
   kernel_call(SYS_write, file.descriptor(), as_argument(state.words), sizeof(state.words));
   write_stack(file, start);
+  record_unflushed_output(thread.text());
   record_libraries();
   record_routines();
   write_record(Record::kStack, {thread.text()});
