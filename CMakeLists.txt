@@ -31,6 +31,12 @@ foreach(folder toolchains runtime fixtures suites)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${ARCHMATRIX_BUILD_HOME}/${folder}" SYMBOLIC)
 endforeach()
 
+set(ARCHMATRIX_TOOLS "" CACHE PATH "A folder with curl, bsdtar, bsdcat, gpgv and patchelf, if PATH lacks them")
+if(ARCHMATRIX_TOOLS)
+  file(MAKE_DIRECTORY "${ARCHMATRIX_BUILD_HOME}/tools")
+  file(CREATE_LINK "${ARCHMATRIX_TOOLS}" "${ARCHMATRIX_BUILD_HOME}/tools/bin" SYMBOLIC)
+endif()
+
 # For machines that have no Debian source of their own.
 execute_process(COMMAND sh "${PROJECT_SOURCE_DIR}/toolchains/own-mirror" OUTPUT_VARIABLE own_mirror
                 OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)

@@ -4,7 +4,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(tomlplusplus REQUIRED)
-find_package(utf8cpp REQUIRED)
+find_path(ARCHMATRIX_UTF8 utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_package(Threads REQUIRED)
 find_library(ARCHMATRIX_XXHASH xxhash REQUIRED)
 find_library(ARCHMATRIX_SECCOMP seccomp REQUIRED)
@@ -25,12 +25,13 @@ add_custom_command(OUTPUT page.cpp DEPENDS "${embed}" ${page_sources} VERBATIM
                    COMMAND "${CMAKE_COMMAND}" -DOUTPUT=page.cpp -P "${embed}")
 add_library(archmatrix-stages STATIC ${stage_sources} page.cpp)
 target_include_directories(archmatrix-stages PUBLIC "${PROJECT_SOURCE_DIR}")
+target_include_directories(archmatrix-stages SYSTEM PRIVATE "${ARCHMATRIX_UTF8}")
 target_precompile_headers(archmatrix-stages PRIVATE
   <algorithm> <chrono> <filesystem> <functional> <future> <map> <set> <shared_mutex> <fmt/core.h>)
 target_link_libraries(archmatrix-stages
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus
-          utf8cpp "${ARCHMATRIX_XXHASH}" "${ARCHMATRIX_SECCOMP}" "${ARCHMATRIX_DW}" "${ARCHMATRIX_ELF}")
+          "${ARCHMATRIX_XXHASH}" "${ARCHMATRIX_SECCOMP}" "${ARCHMATRIX_DW}" "${ARCHMATRIX_ELF}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "_test\\.cpp$")

@@ -9,6 +9,8 @@ target_compile_options(archmatrix-runtime-options INTERFACE
   -O2 -Wall -Wextra -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden
   -fasynchronous-unwind-tables -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(archmatrix-runtime-options INTERFACE -fno-sanitize=all)
+# Before glibc 2.34, these are libraries of their own.
+target_link_libraries(archmatrix-runtime-options INTERFACE dl pthread rt)
 
 file(GLOB_RECURSE preload_sources CONFIGURE_DEPENDS preload/*.cpp)
 add_library(archmatrix-runtime SHARED ${preload_sources})

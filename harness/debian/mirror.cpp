@@ -19,6 +19,14 @@ Strings transfer_command(const std::string& from, const fs::path& to) {
   Strings command{fetching_tool("curl")};
   append(command, words("--fail --silent --show-error --location --globoff --retry 2 "
                         "--connect-timeout 30 --speed-limit 1000 --speed-time 60"));
+  // The archive's curl was built for a folder that is not here.
+  Environment environment = current_environment();
+  if (environment["CURL_CA_BUNDLE"].empty() && environment["SSL_CERT_FILE"].empty()) {
+    for (const char* file : {"/etc/ssl/ca-bundle.pem", "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/certs/ca-certificates.crt"}) {
+      append(command, fs::exists(file) ? Strings{"--cacert", file} : Strings{});
+    }
+  }
   append(command, {"--output", to, "--url", from});
   return command;
 }

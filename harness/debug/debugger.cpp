@@ -210,7 +210,7 @@ class DebugSession {
       append(arguments, {"-ex", command});
     }
     const InterruptRelay relay(is_emulated_ ? debuggee.process : 0);
-    return run_attached({arguments});
+    return run_attached(arguments);
   }
 
   // Ranks may be waiting for the one that gdb had. Cleaning fixtures still run afterwards.

@@ -34,7 +34,7 @@ int wait_status_from(const std::string& reply) {
     return W_EXITCODE(std::stoi(reply), 0);
   }
   for (int signal = 1; signal < NSIG; ++signal) {
-    if (const char* name = sigabbrev_np(signal); name != nullptr && reply == name) {
+    if (reply == signal_name(signal)) {
       return signal;
     }
   }

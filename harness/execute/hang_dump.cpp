@@ -1,6 +1,7 @@
 #include "harness/execute/hang_dump.h"
 
 #include <fmt/core.h>
+#include <sys/syscall.h>
 
 #include <csignal>
 #include <fstream>
@@ -65,7 +66,7 @@ void dump_threads(pid_t supervisor, const fs::path& journal) {
       awaited.push_back(
           fmt::format("{}\t{}\t{}\n", name_of(protocol::Record::kStack), process, id));
     }
-    tgkill(process, id, SIGXCPU);
+    syscall(SYS_tgkill, process, id, SIGXCPU);
     if (status_field(id, "State").starts_with('T')) {
       kill(process, SIGCONT);
     }

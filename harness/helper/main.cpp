@@ -32,8 +32,8 @@ int main(int count, char** arguments) {
   if (!std::string_view(own_path).ends_with("/archmatrix-helper")) {
     return helper::compile(own_path, arguments + 1);
   }
-  if (count >= 3 && std::string_view(arguments[1]) == "supervise") {
-    return helper::supervise(arguments + 2);
+  if (count >= 4 && std::string_view(arguments[1]) == "supervise") {
+    return helper::supervise(arguments[2], arguments + 3);
   }
   if (count >= 4 && std::string_view(arguments[1]) == "watch") {
     return helper::watch(arguments[2], arguments + 3);

@@ -9,7 +9,7 @@
 namespace archmatrix::helper {
 
 // Runs a command, and outlives it to end whatever it left behind.
-int supervise(char** command);
+int supervise(const char* folder, char** command);
 // Stands in for a test under CTest: the harness runs the test when it is its turn.
 int stand_in(const char* socket, const char* number);
 // Becomes the command, with its system calls reported to the harness if the kernel allows.

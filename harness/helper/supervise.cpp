@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -17,14 +18,16 @@
 namespace archmatrix::helper {
 namespace {
 
-[[noreturn]] void become(char** command) {
+[[noreturn]] void become(const char* folder, char** command) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   // A test that signals its own group must not hit its supervisor.
   setpgid(0, 0);
   close(protocol::kControlDescriptor);
-  execvp(command[0], command);
+  if (chdir(folder) == 0) {
+    execvp(command[0], command);
+  }
   std::fprintf(stderr, "%s: %s\n", command[0], std::strerror(errno));
   _exit(127);
 }
@@ -42,9 +45,23 @@ void end_descendants() {
   } while (wait(nullptr) > 0);
 }
 
+// Those that archmatrix itself inherited, or that a library opened without O_CLOEXEC.
+void close_stray_descriptors() {
+  if (DIR* list = opendir("/proc/self/fd")) {
+    while (const dirent* entry = readdir(list)) {
+      if (const int number = std::atoi(entry->d_name);
+          number > protocol::kControlDescriptor && number != dirfd(list)) {
+        close(number);
+      }
+    }
+    closedir(list);
+  }
+}
+
 }  // namespace
 
-int supervise(char** command) {
+int supervise(const char* folder, char** command) {
+  close_stray_descriptors();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // A test that opened the terminal would be stopped, or write over the progress.
   ioctl(Descriptor(open("/dev/tty", O_RDONLY | O_NOCTTY)).get(), TIOCNOTTY);
@@ -57,7 +74,7 @@ int supervise(char** command) {
 
   const pid_t child = fork();
   if (child == 0) {
-    become(command);
+    become(folder, command);
   }
   close(STDOUT_FILENO);
   close(STDERR_FILENO);

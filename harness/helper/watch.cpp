@@ -1,5 +1,4 @@
 #include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -8,6 +7,7 @@
 #include <cstring>
 
 #include "harness/helper/roles.h"
+#include "harness/support/seccomp_abi.h"
 #include "harness/support/socket.h"
 #include "runtime/protocol/helper.h"
 #include "runtime/protocol/variables.h"

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <cstring>
 
@@ -25,7 +26,7 @@ std::string read_file_or_empty(const fs::path& path) {
 
 void write_file(const fs::path& path, std::string_view content) {
   fs::create_directories(fs::absolute(path).parent_path());
-  const std::string draft = fmt::format("{}.{}.draft", path.string(), gettid());
+  const std::string draft = fmt::format("{}.{}.draft", path.string(), syscall(SYS_gettid));
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file || !write_all(file.get(), content) || rename(draft.c_str(), path.c_str()) != 0) {
     const int cause = errno;

@@ -91,9 +91,6 @@ StringArray assignments(const Environment& environment) {
 // Takes the file actions, and starts the child with no signal ignored or blocked.
 pid_t spawn(const Strings& arguments, const Command& command, posix_spawn_file_actions_t& actions,
             short flags) {
-  if (!command.folder.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-  }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -113,13 +110,16 @@ pid_t spawn(const Strings& arguments, const Command& command, posix_spawn_file_a
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (problem != 0) {
-    throw Error("cannot start {} in {}: {}", command.arguments[0],
-                command.folder.empty() ? "." : command.folder.string(), std::strerror(problem));
+    throw Error("cannot start {}: {}", command.arguments[0], std::strerror(problem));
   }
   return child;
 }
 
 std::shared_ptr<Survivors> start_supervised(const Command& command) {
+  if (!command.folder.empty() && access((command.folder / ".").c_str(), X_OK) != 0) {
+    throw Error("cannot start {} in {}: {}", command.arguments[0], command.folder.string(),
+                std::strerror(errno));
+  }
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) {
     throw Error("cannot create a pipe: {}", std::strerror(errno));
@@ -142,8 +142,7 @@ std::shared_ptr<Survivors> start_supervised(const Command& command) {
   }
   posix_spawn_file_actions_adddup2(&actions, their_control.get(), protocol::kControlDescriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, protocol::kControlDescriptor + 1);
-  Strings arguments{helper_program(), "supervise"};
+  Strings arguments{helper_program(), "supervise", command.folder.empty() ? "." : command.folder};
   append(arguments, command.arguments);
   // In its own process group, the command does not get the terminal's Ctrl-C. A session of its own
   // would also escape the user's `nice`.
@@ -261,6 +260,13 @@ Environment significant_environment(Environment environment) {
   return environment;
 }
 
+std::string signal_name(int signal) {
+  static const Strings names = words(
+      "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP "
+      "TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS");
+  return signal > 0 && signal <= std::ssize(names) ? names[static_cast<size_t>(signal - 1)] : "";
+}
+
 int ProcessResult::signal() const {
   return WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
 }
@@ -273,8 +279,8 @@ std::string ProcessResult::describe() const {
   if (timed_out) {
     return fmt::format("still running after {:.{}f} s", time.count(), time < Seconds(1) ? 1 : 0);
   }
-  if (const char* name = sigabbrev_np(signal())) {
-    return fmt::format("SIG{} ({})", name, sigdescr_np(signal()));
+  if (const std::string name = signal_name(signal()); !name.empty()) {
+    return fmt::format("SIG{} ({})", name, strsignal(signal()));
   }
   return fmt::format("exit status {}", exit_code());
 }
@@ -342,7 +348,8 @@ std::string run_checked(const Command& command, std::string_view purpose) {
   return std::move(ran.output);
 }
 
-int run_attached(const Command& command) {
+int run_attached(const Strings& arguments) {
+  const Command command{arguments};
   std::fflush(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);

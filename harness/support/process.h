@@ -39,6 +39,9 @@ struct Command {
   std::function<void(int)> on_timeout = {};
 };
 
+// "SEGV" for this machine's SIGSEGV; empty for a number that has no name.
+std::string signal_name(int signal);
+
 // The processes that a command left running. They end when this is destroyed.
 class Survivors;
 
@@ -80,7 +83,7 @@ ProcessResult run(const Command& command);
 // For commands that must work: the output, or an Error that opens with "cannot <purpose>".
 std::string run_checked(const Command& command, std::string_view purpose);
 // Runs a command on our own terminal and standard streams, and gives its exit status.
-int run_attached(const Command& command);
+int run_attached(const Strings& arguments);
 [[noreturn]] void replace_process(const Command& command);
 
 }  // namespace archmatrix

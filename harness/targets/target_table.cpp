@@ -111,9 +111,9 @@ void read_tools(TomlTable& table, Target& target) {
   }
 }
 
-const ToolchainChoice& toolchain_named(const std::string& name, const std::string& prefix = {}) {
+const ToolchainChoice& toolchain_named(std::string_view name, std::string_view prefix = {}) {
   for (const ToolchainChoice& toolchain : toolchain_choices()) {
-    if (toolchain.name == lower_case(name)) {
+    if (toolchain.name == lower_case(std::string(name))) {
       return toolchain;
     }
   }
@@ -280,7 +280,7 @@ Target TargetTable::named(const std::string& name) const {
   }
   Target target = with_limits(*known);
   if (at != name.npos) {
-    const ToolchainChoice& toolchain = toolchain_named(name.substr(at + 1));
+    const ToolchainChoice toolchain = toolchain_named(name.substr(at + 1));
     if (const std::string reason = why_it_cannot_use(target, toolchain); !reason.empty()) {
       throw Error("{} cannot use the toolchain {}: {}", target.name, toolchain.name, reason);
     }

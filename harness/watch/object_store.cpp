@@ -1,6 +1,7 @@
 #include "harness/watch/object_store.h"
 
 #include <fmt/core.h>
+#include <sys/syscall.h>
 
 namespace archmatrix {
 namespace {
@@ -98,7 +99,7 @@ StoredFile ObjectStore::keep(const std::string& name) const {
   const fs::path path = table_.path_of(name);
   StoredFile file{name, file_digest(path), static_cast<unsigned>(fs::status(path).permissions())};
   if (file_digest(folder() / file.digest) != file.digest) {
-    const fs::path draft = folder() / fmt::format("draft-{}", gettid());
+    const fs::path draft = folder() / fmt::format("draft-{}", syscall(SYS_gettid));
     fs::create_directories(folder());
     fs::remove(draft);
     fs::copy_file(path, draft);

@@ -30,6 +30,11 @@ std::string link_of(pid_t task, const std::string& name) {
 constexpr int kNone = -1;
 // These are newer than the oldest headers that we build with.
 constexpr int kOpenat2 = 437;
+constexpr int kPidfdSendSignal = 424;
+constexpr int kIoUringSetup = 425;
+constexpr int kIoUringEnter = 426;
+constexpr int kPidfdOpen = 434;
+constexpr int kClone3 = 435;
 constexpr int kFchmodat2 = 452;
 
 // A call may have two rows, one for each of its paths.
@@ -139,8 +144,8 @@ constexpr int kOwnStateCalls[] = {SYS_mlock,
                                   SYS_getpeername,
                                   SYS_getsockopt,
                                   SYS_setsockopt,
-                                  SYS_pidfd_open,
-                                  SYS_pidfd_send_signal,
+                                  kPidfdOpen,
+                                  kPidfdSendSignal,
                                   SYS_tkill,
                                   SYS_get_mempolicy,
                                   SYS_splice,
@@ -250,7 +255,7 @@ SystemCall decode_call(const seccomp_notif& notification) {
       return {kFork, task};
     case SYS_clone:
       return {(data.args[0] & CLONE_THREAD) != 0 ? kThread : kFork, task};
-    case SYS_clone3:
+    case kClone3:
       return {(read_word(task, data.args[0]) & CLONE_THREAD) != 0 ? kThread : kFork, task};
     case SYS_exit:
     case SYS_exit_group:
@@ -263,8 +268,8 @@ SystemCall decode_call(const seccomp_notif& notification) {
       return {(data.args[2] & PROT_WRITE) != 0 || (data.args[3] & MAP_ANONYMOUS) != 0 ? kOwnState
                                                                                       : kFiles,
               task};
-    case SYS_io_uring_setup:
-    case SYS_io_uring_enter:
+    case kIoUringSetup:
+    case kIoUringEnter:
       // io_uring can open files without the watcher hearing. CMake and CTest are exempt: their
       // libuv uses it only for epoll.
       if (const std::string program = program_of(task);

@@ -2,11 +2,12 @@
 // kernel acts on it, so it says what was tried, not what came of it.
 #pragma once
 
-#include <linux/seccomp.h>
 #include <sys/types.h>
 
 #include <string>
 #include <vector>
+
+#include "harness/support/seccomp_abi.h"
 
 namespace archmatrix {
 

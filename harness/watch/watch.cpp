@@ -17,7 +17,7 @@ namespace {
 constexpr int kWakeSignal = SIGURG;
 
 // From Linux 6.6, the caller and the listener can hand their core to each other.
-constexpr unsigned long kSetListenerFlags = SECCOMP_IOW(4, uint64_t);
+constexpr unsigned long kSetListenerFlags = _IOW('!', 4, uint64_t);
 constexpr unsigned long kWakeOnSameCore = 1;
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include "runtime/preload/core/interpose.h"
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/core/text.h"
 
 namespace archmatrix::runtime {
@@ -118,10 +119,8 @@ const char* blind_spot() {
 }
 
 bool is_instrumented_code(const void* address) {
-  dl_find_object module;
-  return _dl_find_object(const_cast<void*>(address), &module) == 0 &&
-         !is_known(module.dlfo_link_map->l_name) &&
-         names_instrumentation(module.dlfo_link_map->l_ld);
+  const link_map* module = runtime::module_at(address);
+  return module != nullptr && !is_known(module->l_name) && names_instrumentation(module->l_ld);
 }
 
 // A module with assembly calls these as it is loaded and unloaded, under the loader's lock. It sets

@@ -6,6 +6,7 @@
 
 #include "runtime/preload/core/journal.h"
 #include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/core/text.h"
 
 namespace archmatrix::runtime::weak {
@@ -39,9 +40,8 @@ bool is_news(uintptr_t key) {
 // The call before a return address, as a file and an address within it.
 struct Place {
   explicit Place(const void* return_address) {
-    dl_find_object module;
-    if (_dl_find_object(const_cast<void*>(return_address), &module) == 0) {
-      const link_map& map = *module.dlfo_link_map;
+    if (const link_map* module = runtime::module_at(return_address)) {
+      const link_map& map = *module;
       file = *map.l_name == '\0' ? program_path : map.l_name;
       address =
           NumberText::hexadecimal(reinterpret_cast<uintptr_t>(return_address) - map.l_addr - 1);

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include "runtime/preload/core/interpose.h"
 #include "runtime/preload/core/journal.h"
 #include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/core/profile.h"
 #include "runtime/preload/core/text.h"
 #include "runtime/preload/crashes/signal_stack.h"
@@ -95,7 +95,7 @@ void die_of_signal(int number, const siginfo_t* information, const void* context
     silence_emulator();
   }
   // With one thread malloc takes no lock, and a second fault in it ends the process as this would.
-  if (number == SIGSEGV && __libc_single_threaded != 0) {
+  if (number == SIGSEGV && is_surely_single_threaded()) {
     record_ignored_load_error();
   }
   const struct sigaction default_action = {};

@@ -5,6 +5,7 @@
 #include "runtime/preload/core/interpose.h"
 #include "runtime/preload/core/journal.h"
 #include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/core/page_refusal.h"
 #include "runtime/preload/core/text.h"
 #include "runtime/preload/events/libraries.h"
@@ -45,7 +46,7 @@ void record_failed_call(const char* call, CallSubject subject, void* caller) {
   if (is_refused) {
     subject = memory_at(reinterpret_cast<const void*>(refusal.value), refusal.unit);
   }
-  const char* error_name = strerrorname_np(error);
+  const char* error_name = name_of_error(error);
   record_library_at(caller);
   write_record(Record::kFailedCall,
                {NumberText::hexadecimal(reinterpret_cast<unsigned long>(caller)).text(), call,

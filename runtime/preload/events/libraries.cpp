@@ -8,6 +8,7 @@
 #include "runtime/preload/core/interpose.h"
 #include "runtime/preload/core/journal.h"
 #include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/core/profile.h"
 #include "runtime/preload/core/text.h"
 
@@ -81,12 +82,9 @@ void record_libraries() {
 }
 
 void record_library_at(void* address) {
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
-  dl_find_object found;
-  if (_dl_find_object(address, &found) == 0) {
-    record_library(found.dlfo_link_map);
+  if (const link_map* module = module_at(address)) {
+    record_library(module);
   }
-#endif
 }
 
 void record_routines() {

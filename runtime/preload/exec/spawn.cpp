@@ -8,6 +8,7 @@
 
 #include "runtime/preload/core/interpose.h"
 #include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/core/profile.h"
 #include "runtime/preload/exec/exec.h"
 
@@ -99,9 +100,8 @@ void close_all_but(int first, int spared) {
       kernel_call(SYS_close, first);
     }
   }
-#if __GLIBC_PREREQ(2, 34)  // Earlier versions have no such action either.
-  closefrom(first);
-#endif
+  // A libc that has the action has this function too.
+  newer::close_from(first);
 }
 
 bool apply_file_action(const FileAction& action, const FailureReport& report) {

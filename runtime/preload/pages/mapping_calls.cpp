@@ -3,6 +3,7 @@
 
 #include "runtime/preload/core/interpose.h"
 #include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/events/failed_calls.h"
 #include "runtime/preload/pages/mapping.h"
 

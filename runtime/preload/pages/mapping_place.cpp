@@ -1,4 +1,5 @@
 // mmap, munmap and mremap.
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/core/page_refusal.h"
 #include "runtime/preload/pages/mapping.h"
 #include "runtime/preload/pages/mapping_file.h"

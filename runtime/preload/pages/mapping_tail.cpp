@@ -1,6 +1,7 @@
 #include "runtime/preload/pages/mapping_tail.h"
 
 #include "runtime/preload/core/kernel.h"
+#include "runtime/preload/core/newer_libc.h"
 #include "runtime/preload/pages/mapping_kernel.h"
 #include "runtime/preload/pages/mapping_list.h"
 #include "runtime/preload/pages/mapping_table.h"
