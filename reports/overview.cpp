@@ -167,6 +167,13 @@ Strings notes(const Matrix& matrix) {
       })) {
     told.emplace_back("Memory ordering was not checked; -t weakmemory does that.");
   }
+  if (std::any_of(matrix.targets.begin(), matrix.targets.end(),
+                  std::mem_fn(&TargetColumn::is_unwatched))) {
+    told.emplace_back(
+        "System calls cannot be watched here, which takes Linux 5.19 and a container that allows "
+        "it. Verdicts are the same, "
+        "but each run builds everything again, and `check` leaves out no test.");
+  }
   for (const TargetColumn& target : matrix.targets) {
     if (!target.stand_in.empty()) {
       told.push_back(fmt::format("{} is a stand-in. {}", target.name, target.stand_in));

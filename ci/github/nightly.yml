@@ -1,4 +1,4 @@
-# Copy to .github/workflows/, and set the variable ARCHMATRIX_REPOSITORY to archmatrix's OWNER/NAME.
+# Copy to .github/workflows/, and put archmatrix's repository and release in place of OWNER/archmatrix and VERSION.
 name: Nightly matrix
 on:
   schedule:
@@ -11,23 +11,17 @@ concurrency: ${{ github.workflow }}
 jobs:
   shard:
     runs-on: ubuntu-latest
-    container: debian:12
     strategy:
       fail-fast: false
       matrix:
         shard: [1, 2, 3]
     steps:
-      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git
-      - uses: actions/checkout@v4
-        with:
-          repository: ${{ vars.ARCHMATRIX_REPOSITORY }}
-          path: archmatrix
       - uses: actions/checkout@v4
         with:
           path: project
           submodules: recursive
           persist-credentials: false
-      - uses: ./archmatrix/ci/github
+      - uses: OWNER/archmatrix/ci/github@VERSION
         # The merge gives the verdict, and fails if this shard leaves no whole matrix.
         continue-on-error: true
         with:
@@ -44,13 +38,7 @@ jobs:
     needs: shard
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
-    container: debian:12
     steps:
-      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git
-      - uses: actions/checkout@v4
-        with:
-          repository: ${{ vars.ARCHMATRIX_REPOSITORY }}
-          path: archmatrix
       # With its log, so that the report can list the commits that brought a regression.
       - uses: actions/checkout@v4
         with:
@@ -66,7 +54,7 @@ jobs:
           path: history
           key: archmatrix-history-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: archmatrix-history-
-      - uses: ./archmatrix/ci/github
+      - uses: OWNER/archmatrix/ci/github@VERSION
         with:
           command: report
           folder: project

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/, and set the variable ARCHMATRIX_REPOSITORY to archmatrix's OWNER/NAME.
+# Copy to .github/workflows/, and put archmatrix's repository and release in place of OWNER/archmatrix and VERSION.
 name: Compatibility check
 on: pull_request
 permissions:
@@ -10,13 +10,7 @@ concurrency:
 jobs:
   check:
     runs-on: ubuntu-latest
-    container: debian:12
     steps:
-      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git
-      - uses: actions/checkout@v4
-        with:
-          repository: ${{ vars.ARCHMATRIX_REPOSITORY }}
-          path: archmatrix
       # GitHub checks out the pull request merged into its base, which is the first parent.
       - uses: actions/checkout@v4
         with:
@@ -24,7 +18,7 @@ jobs:
           fetch-depth: 2
           submodules: recursive
           persist-credentials: false
-      - uses: ./archmatrix/ci/github
+      - uses: OWNER/archmatrix/ci/github@VERSION
         with:
           command: check
           folder: project

@@ -1,4 +1,5 @@
-# Copy to .gitlab-ci.yml, and set the variable ARCHMATRIX_URL to a git address of archmatrix.
+# Copy to .gitlab-ci.yml, and set the variable ARCHMATRIX_ARCHIVE to the address of a release archive.
+# Any image or runner with curl, xz and git will do.
 # Merge requests are checked; a scheduled pipeline runs the whole matrix in three shards.
 stages: [test, merge]
 
@@ -7,12 +8,24 @@ variables:
   GIT_SUBMODULE_STRATEGY: recursive
 
 .archmatrix:
-  image: debian:12
   before_script:
-    - apt-get update && apt-get install --yes --no-install-recommends ca-certificates git
-    - git clone --depth 1 "$ARCHMATRIX_URL" /opt/archmatrix
-    - bash -c 'source /opt/archmatrix/ci/common.sh && build archmatrix'
-    - export PATH=/opt/archmatrix/build:$PATH
+    - mkdir -p ~/archmatrix ~/.local/share
+    - curl --fail --silent --show-error --location "$ARCHMATRIX_ARCHIVE" | tar -xJ --strip-components=1 -C ~/archmatrix
+    - export PATH=~/archmatrix/bin:$PATH
+
+# GitLab caches only what is inside the checkout, where the toolchains must not be during the run.
+.toolchains:
+  extends: .archmatrix
+  cache:
+    key: archmatrix-toolchains-$CI_JOB_NAME_SLUG
+    paths: [.toolchains]
+    when: always
+  before_script:
+    - !reference [.archmatrix, before_script]
+    - if [ -d .toolchains ] && [ ! -e ~/.local/share/archmatrix ]; then mv .toolchains ~/.local/share/archmatrix; fi
+    - rm -rf .toolchains
+  after_script:
+    - cp -a ~/.local/share/archmatrix .toolchains
 
 .reports:
   artifacts:
@@ -22,14 +35,14 @@ variables:
       junit: report/junit.xml
 
 check:
-  extends: [.archmatrix, .reports]
+  extends: [.toolchains, .reports]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - archmatrix check --setup --exact-base --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --out report
 
 shard:
-  extends: .archmatrix
+  extends: .toolchains
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   parallel: 3

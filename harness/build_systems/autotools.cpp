@@ -11,7 +11,7 @@ bool uses_autotools(const Project& project) {
 
 std::optional<BuildFailure> generate_configure(const Workspace& workspace) {
   if (!find_program("autoreconf")) {
-    throw Error("this project needs autoreconf; run `apt-get install autoconf automake libtool`");
+    throw Error("this project needs autoreconf; run `archmatrix setup`");
   }
   Command generate = workspace.command({"autoreconf", "--install", "--force"}, workspace.source);
   generate.environment["NOCONFIGURE"] = "1";

@@ -20,7 +20,7 @@ bool uses_meson(const Project& project) {
 
 std::optional<BuildFailure> configure_with_meson(const Workspace& workspace) {
   if (!find_program("meson")) {
-    throw Error("this project needs meson; run `apt-get install meson`");
+    throw Error("this project needs meson; run `archmatrix setup`");
   }
   Strings setup{"meson", "setup", workspace.build, workspace.source};
   append(setup, workspace.project.build_arguments());

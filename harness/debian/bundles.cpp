@@ -18,6 +18,9 @@ const Strings kInstallers{"adduser", "debconf",        "debianutils", "dpkg", "i
 std::string folder_name(const Bundle& bundle) {
   Strings recipe{bundle.release,          digest(bundle.packages), digest(bundle.without),
                  digest(bundle.programs), digest(bundle.data),     digest_of(bundle.environment)};
+  if (!bundle.edits.empty()) {
+    recipe.push_back(digest_of(bundle.edits));
+  }
   return fmt::format("{}-{}", bundle.name, digest(recipe).substr(0, 8));
 }
 
@@ -87,13 +90,11 @@ void install_bundle(const Bundle& bundle, const Repository& repository) {
 void extend_search_path() {
   const std::string path = current_environment()["PATH"];
   std::string more;
-  for (const fs::path& folder : bundle_folders()) {
-    for (const fs::path& root : entries_of(folder)) {
-      const fs::path programs = root / kProgramsFolder;
-      if (access(programs.c_str(), X_OK) == 0 && is_whole(root) &&
-          !contains(words(path, ":"), programs.native())) {
-        more += ":" + programs.native();
-      }
+  for (const Bundle& tool : tool_bundles()) {
+    const std::optional<fs::path> root =
+        tool.programs.empty() ? std::nullopt : installed_root(tool);
+    if (root && !contains(words(path, ":"), (*root / kProgramsFolder).native())) {
+      more += ":" + (*root / kProgramsFolder).native();
     }
   }
   if (!more.empty()) {

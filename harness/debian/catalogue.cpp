@@ -45,6 +45,7 @@ Catalogue read_catalogue() {
     table.read("without", tool.without);
     table.read("programs", tool.programs);
     table.read("data", tool.data);
+    tool.edits = strings_under(table, "edits");
     tool.environment = strings_under(table, "environment");
     table.reject_unknown_keys();
   }

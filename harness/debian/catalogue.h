@@ -24,6 +24,8 @@ struct Bundle {
   Environment environment = {};
   // Folders that its scripts name by their absolute paths.
   Strings data = {};
+  // Further texts to replace in those scripts.
+  std::map<std::string, std::string> edits = {};
 };
 
 struct ToolchainChoice {

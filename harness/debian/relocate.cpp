@@ -55,12 +55,13 @@ void patch(const fs::path& file, const HostCode& code, const fs::path& root) {
   for (const std::string& own : words(code.run_path.value_or(""), ":")) {
     folders.push_back(own.starts_with('/') ? root.native() + own : own);
   }
-  Strings command{fetching_tool("patchelf"), "--force-rpath", "--set-rpath", join(folders, ":")};
+  const fs::path patchelf = fetching_tool("patchelf");
+  const std::string purpose = "relocate " + file.string();
+  // In one call, or in the other order, patchelf 0.19 leaves a GCC that crashes.
+  run_checked({{patchelf, "--force-rpath", "--set-rpath", join(folders, ":"), file}}, purpose);
   if (code.has_loader) {
-    append(command, {"--set-interpreter", root / kHostLoader});
+    run_checked({{patchelf, "--set-interpreter", root / kHostLoader, file}}, purpose);
   }
-  command.push_back(file);
-  run_checked({command}, "relocate " + file.string());
 }
 
 void rewrite(const fs::path& file, const std::function<std::string(const std::string&)>& edit) {
@@ -84,6 +85,9 @@ std::string with_rooted_inputs(const std::string& script, const fs::path& root) 
 std::string with_rooted_data(std::string text, const Bundle& bundle, const fs::path& root) {
   for (const std::string& folder : bundle.data) {
     text = replace_all(text, folder, root.native() + folder);
+  }
+  for (const auto& [old, edited] : bundle.edits) {
+    text = replace_all(text, old, edited);
   }
   // By their bare names, since scripts paste these into commands without quotes.
   for (const std::string& program : bundle.programs) {

@@ -31,8 +31,9 @@ void extract_package(const fs::path& package, const fs::path& folder) {
                   "--no-same-owner",
                   "-C",
                   folder};
-  for (const char* unused : {"doc", "info", "lintian", "locale", "man"}) {
-    command.push_back(fmt::format("--exclude=^./usr/share/{}", unused));
+  for (const char* unused :
+       {"share/doc", "share/info", "share/lintian", "share/locale", "share/man", "lib/*/gconv"}) {
+    command.push_back(fmt::format("--exclude=^./usr/{}", unused));
   }
   const ProcessResult ran = run({command});
   if (!ran.succeeded()) {

@@ -19,7 +19,7 @@ class Repository {
   uintmax_t size_of(const Strings& packages) const;
   // `on_progress` is given the number of bytes done, by one thread at a time.
   void fetch(const Strings& packages, const std::function<void(uintmax_t)>& on_progress = {}) const;
-  // Without their documentation.
+  // Without their documentation and translations.
   void unpack(const Strings& packages, const fs::path& folder) const;
   fs::path fetch_source(const std::string& package) const;
 

@@ -131,6 +131,7 @@ void to_json(json& object, const TargetColumn& target) {
   put(object, "limits", target.limits);
   put(object, "tools", target.tools);
   put(object, "lacks_packages", target.lacks_packages);
+  put(object, "unwatched", target.is_unwatched);
 }
 
 void from_json(const json& object, TargetColumn& target) {
@@ -141,6 +142,7 @@ void from_json(const json& object, TargetColumn& target) {
   take(object, "limits", target.limits);
   take(object, "tools", target.tools);
   take(object, "lacks_packages", target.lacks_packages);
+  take(object, "unwatched", target.is_unwatched);
 }
 
 void to_json(json& object, const MergeNotes::Column& column) {

@@ -122,6 +122,7 @@ struct TargetColumn {
   std::map<std::string, std::string> limits = {};
   std::map<std::string, std::string> tools = {};
   bool lacks_packages = false;
+  bool is_unwatched = false;
 };
 
 constexpr const char* kTimeCaveat =

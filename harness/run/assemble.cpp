@@ -5,6 +5,7 @@
 #include "harness/judge/known_failures.h"
 #include "harness/rerun/ordering_search.h"
 #include "harness/support/interrupt.h"
+#include "harness/watch/watch.h"
 
 namespace archmatrix {
 namespace {
@@ -85,9 +86,9 @@ Matrix assemble_matrix(const Project& project, const std::vector<TargetResults>&
     std::erase_if(tools, [](const auto& fact) {
       return !contains({"compiler", "emulator"}, fact.first);
     });
-    matrix.targets.push_back({target.name, target.labels(), target.description, target.stand_in,
-                              target.limits, tools,
-                              column.obstacle && column.obstacle->status == Status::kSkip});
+    matrix.targets.push_back(
+        {target.name, target.labels(), target.description, target.stand_in, target.limits, tools,
+         column.obstacle && column.obstacle->status == Status::kSkip, was_watching_refused()});
     if (column.stray_failure) {
       rows[kBuildRow].results[target.name] = *column.stray_failure;
     }

@@ -287,6 +287,11 @@ Target TargetTable::named(const std::string& name) const {
     target.name += "@" + toolchain.name;
     target.compiler.named_toolchain = toolchain;
   }
+  if (target.compiler.named_toolchain && target.compiler.named_toolchain->clang != 0) {
+    // Those are for GNU's assembler.
+    std::erase_if(target.twin_flags,
+                  [](const std::string& flag) { return flag.starts_with("-Wa,"); });
+  }
   return target;
 }
 

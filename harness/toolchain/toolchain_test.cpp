@@ -127,9 +127,8 @@ using SlowPackages = Packages;
 TEST_F(SlowPackages, AnOptionalOneIsTriedAgainOnceTheNetworkIsBack) {
   environment["ARCHMATRIX_CACHE"] = scratch.path() / "cache";
   write("archmatrix.toml", "optional_packages = ['libjemalloc2']");
-  write("offline/apt-get", "#!/bin/sh\nexit 100\n");
   const std::string ask = "archmatrix exec host -- sh -c 'echo $ARCHMATRIX_MISSING_LIBJEMALLOC2'";
-  EXPECT_THAT(shell("chmod +x offline/apt-get && PATH=$PWD/offline:$PATH " + ask),
+  EXPECT_THAT(shell("ARCHMATRIX_MIRROR=/absent " + ask),
               HasSubstr("libjemalloc2 could not be fetched"));
   EXPECT_EQ(shell(ask), "\n");
 }

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <csignal>
 
+#include "harness/support/interrupt.h"
 #include "harness/support/places.h"
 #include "harness/support/socket.h"
 #include "harness/watch/filter.h"
@@ -20,7 +21,13 @@ constexpr int kWakeSignal = SIGURG;
 constexpr unsigned long kSetListenerFlags = _IOW('!', 4, uint64_t);
 constexpr unsigned long kWakeOnSameCore = 1;
 
+std::atomic<bool> is_refused;
+
 }  // namespace
+
+bool was_watching_refused() {
+  return is_refused;
+}
 
 Watch::Watch(const fs::path& socket, InputTable& table, ObjectStore& store, TraceSetting setting)
     : table_(table),
@@ -82,6 +89,8 @@ void Watch::serve(int connection) {
   send_message(connection, {watch_filter()});
   if (DescriptorMessage answer(-1); recvmsg(connection, &answer.header, MSG_CMSG_CLOEXEC) > 0) {
     listen(Descriptor(answer.descriptor()));
+  } else if (answer.header.msg_controllen == 0 && !interrupted()) {
+    is_refused = true;
   }
 }
 

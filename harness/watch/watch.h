@@ -48,4 +48,7 @@ class Watch {
   Listener listener_;
 };
 
+// Whether the kernel or a container has kept some command of this run from being watched.
+bool was_watching_refused();
+
 }  // namespace archmatrix
