@@ -141,6 +141,7 @@ void set_cases(Result& result, const CaseReports& reports, bool is_steady) {
       add_once(result.identity, mark::kEndsEarly);
     }
     failed_assertions += report.failed_assertions;
+    is_steady = is_steady && report.order_options.empty();
     const size_t planned = report.planned.value_or(0);
     for (size_t number = report.ran + 1; number <= planned; ++number) {
       add({fmt::format("{} of {}", number, planned), Status::kNotRun, kNeverReported});

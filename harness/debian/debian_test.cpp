@@ -1,6 +1,7 @@
 // The provider, with a small mirror that is signed by a key of the test's own.
 #include <fmt/core.h>
 
+#include "harness/debian/mirror.h"
 #include "harness/debian/package_index.h"
 #include "harness/testing/sandbox.h"
 
@@ -135,6 +136,11 @@ TEST_F(Provider, AnIndexNeedsTheRightSignatureOnAllOfIt) {
 TEST_F(Provider, AMirrorThatDoesNotAnswerIsNamed) {
   environment["ARCHMATRIX_MIRROR"] = "file:///absent/debian";
   expect_nothing_made("cannot download file:///absent/debian/dists/old/InRelease");
+}
+
+TEST(Mirror, ItsPasswordIsNeverShown) {
+  EXPECT_EQ(Mirror("https://user:p@ss@mirror.invalid/debian", {}).address(),
+            "https://mirror.invalid/debian");
 }
 
 TEST_F(Provider, AFullDiskLeavesNothingHalfMade) {

@@ -2,6 +2,7 @@
 
 #include "harness/debian/host.h"
 #include "harness/support/error.h"
+#include "harness/support/pattern.h"
 #include "harness/support/process.h"
 
 namespace archmatrix {
@@ -33,9 +34,15 @@ Strings transfer_command(const std::string& from, const fs::path& to) {
 
 }  // namespace
 
+std::string Mirror::address() const {
+  const std::optional<Strings> parts = Pattern("^([a-z]+://)[^/]*@(.*)").match(address_);
+  return parts ? (*parts)[1] + (*parts)[2] : address_;
+}
+
 fs::path Mirror::copy_of(const std::string& path) const {
   if (path.empty() || path.starts_with('/') || contains(words(path, "/"), "..")) {
-    throw Error("the index at {} names the file '{}', which is outside the mirror", address_, path);
+    throw Error("the index at {} names the file '{}', which is outside the mirror", address(),
+                path);
   }
   return copy_ / path;
 }
@@ -48,7 +55,7 @@ fs::path Mirror::download(const std::string& path,
   try {
     const ProcessResult ran = run({transfer_command(address_ + "/" + path, part)});
     if (!ran.succeeded()) {
-      throw Error("cannot download {}/{} to {}: {}", address_, path, copy_.string(),
+      throw Error("cannot download {}/{} to {}: {}", address(), path, copy_.string(),
                   trim(last_lines(ran.output, 1)));
     }
     check(part);
@@ -66,11 +73,11 @@ fs::path Mirror::fetch(const ListedFile& file) const {
   }
   return download(file.path, [&](const fs::path& part) {
     if (const uintmax_t size = fs::file_size(part); size < file.size) {
-      throw Error("{}/{} is cut short: it has {} of {} bytes", address_, file.path, size,
+      throw Error("{}/{} is cut short: it has {} of {} bytes", address(), file.path, size,
                   file.size);
     }
     if (sha256_of(part) != file.sha256) {
-      throw Error("{}/{} does not have the hash that Debian's index gives", address_, file.path);
+      throw Error("{}/{} does not have the hash that Debian's index gives", address(), file.path);
     }
   });
 }

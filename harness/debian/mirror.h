@@ -20,7 +20,8 @@ class Mirror {
   Mirror(std::string address, fs::path copy)
       : address_(std::move(address)), copy_(std::move(copy)) {}
 
-  const std::string& address() const { return address_; }
+  // Without its password, since messages go into reports.
+  std::string address() const;
   fs::path copy_of(const std::string& path) const;
   // `check` is given the new file, and throws to refuse it.
   fs::path download(const std::string& path,

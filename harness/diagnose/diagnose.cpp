@@ -163,8 +163,12 @@ void diagnose(Session& session, const Project& project, const std::vector<Target
          observe_columns(test, results, indexes, host, disregarded)) {
       if (std::any_of(observations.all().begin(), observations.all().end(),
                       [](const Observation& one) { return is_failure(one.status); })) {
-        record(group, with_toolchain_blamed(
-                          test, find_causes(experimenter, test.name, std::move(observations))));
+        auto conclusions = find_causes(experimenter, test.name, std::move(observations));
+        // A case that comes and goes does not make a test flaky that always fails.
+        for (auto& [target, conclusion] : conclusions) {
+          conclusion.is_flaky = conclusion.is_flaky && disregarded.empty();
+        }
+        record(group, with_toolchain_blamed(test, std::move(conclusions)));
       }
     }
   };

@@ -25,6 +25,20 @@ bool is_clang(const fs::path& compiler) {
   return mentions(fs::canonical(compiler).filename().native(), "clang");
 }
 
+std::string cxx_beside(const fs::path& cc) {
+  const std::string name = cc.filename();
+  const std::string cxx = mentions(name, "clang") ? replace_all(name, "clang", "clang++")
+                          : mentions(name, "gcc") ? replace_all(name, "gcc", "g++")
+                                                  : replace_all(name, "cc", "c++");
+  return cc.parent_path() / cxx;
+}
+
+std::string cc_beside(const fs::path& cxx) {
+  const std::string name = cxx.filename();
+  return cxx.parent_path() /
+         replace_all(replace_all(replace_all(name, "clang++", "clang"), "g++", "gcc"), "c++", "cc");
+}
+
 bool is_usual_compiler(const std::string& program, const std::string& usual) {
   const fs::path path = program;
   const std::optional<fs::path> found = find_compiler(program);

@@ -25,15 +25,14 @@ fs::path sanitizer_library(const Tools& tools) {
 // its content, and so is a part of the compiler's identity.
 fs::path library_folder(const Target& target, const Tools& tools) {
   const fs::path library = model_library(target.compiler.memory_model);
-  return cached_folder("models/" + digest({library, file_identity(tools.cc)}),
-                       [&](const fs::path& folder) {
-                         const std::string sanitizer =
-                             target.compiler.memory_model == kThreadSanitizer
-                                 ? fmt::format(" \"{}\"", sanitizer_library(tools).string())
-                                 : "";
-                         write_file(folder / "libtsan.so",
-                                    fmt::format("INPUT(\"{}\"{})\n", library.string(), sanitizer));
-                       });
+  const std::string name = "models/" + digest({library, file_identity(tools.cc)});
+  return cached_folder(name, [&](const fs::path& folder) {
+    const std::string sanitizer = target.compiler.memory_model == kThreadSanitizer
+                                      ? fmt::format(" \"{}\"", sanitizer_library(tools).string())
+                                      : "";
+    write_file(folder / "libtsan.so",
+               fmt::format("INPUT(\"{}\"{})\n", library.string(), sanitizer));
+  });
 }
 
 // The weak model has the same entry points as the sanitizer, so it can be loaded in its name.

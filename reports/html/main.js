@@ -10,14 +10,14 @@ function setUpTheme() {
 }
 
 function showRun() {
-  const { commit, time, selection } = report.head;
+  const { commit, edits, time, selection } = report.head;
   const cases = report.tests.filter(({ isCase }) => isCase).length;
   const tests = count(report.tests.length - cases, "test");
   const rows = cases > 0 ? `${tests} and ${count(cases, "case")}` : tests;
   const size = `${rows} × ${count(targets.length, "target")}`;
   const when = time?.replace(/T(\d\d:\d\d).*Z/, " $1 UTC");
-  const edits = report.edits ? ` with ${report.edits}` : "";
-  const parts = [size, selection, commit && `commit ${commit.slice(0, 10)}${edits}`, when];
+  const edited = edits ? ` with ${edits}` : "";
+  const parts = [size, selection, commit && `commit ${commit.slice(0, 10)}${edited}`, when];
   byId("run").textContent = parts.filter(Boolean).join(" · ");
   if (isExchange) {
     document.title = "Exchange matrix";

@@ -107,10 +107,8 @@ void write_stack(const KernelFile& file, unsigned long start) {
   }
 }
 
-}  // namespace
-
 // To flush it would change the test's output.
-static void record_unflushed_output(const char* thread) {
+void record_unflushed_output(const char* thread) {
   const long size = stdout->_IO_write_ptr - stdout->_IO_write_base;
   if (size > 0 && stdout->_fileno == STDOUT_FILENO) {
     const BesideJournal path(protocol::kUnflushedSuffix, thread);
@@ -118,6 +116,8 @@ static void record_unflushed_output(const char* thread) {
     kernel_call(SYS_write, file.descriptor(), as_argument(stdout->_IO_write_base), size);
   }
 }
+
+}  // namespace
 
 void record_stack(const siginfo_t* information, const void* context) {
   const NumberText thread = NumberText::decimal(kernel_call(SYS_gettid));
