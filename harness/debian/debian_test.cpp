@@ -138,8 +138,8 @@ TEST_F(Provider, AMirrorThatDoesNotAnswerIsNamed) {
   expect_nothing_made("cannot download file:///absent/debian/dists/old/InRelease");
 }
 
-TEST(Mirror, ItsPasswordIsNeverShown) {
-  EXPECT_EQ(Mirror("https://user:p@ss@mirror.invalid/debian", {}).address(),
+TEST(DebianMirror, ItsPasswordIsNeverShown) {
+  EXPECT_EQ(DebianMirror("https://user:p@ss@mirror.invalid/debian", {}).address(),
             "https://mirror.invalid/debian");
 }
 

@@ -55,9 +55,10 @@ std::string debian_mirror() {
     mirror = mirror_setting();
   }
   if (mirror.empty()) {
-    mirror = trim(
-        run({.arguments = {"sh", home_folder() / "toolchains/own-mirror"}, .with_errors = false})
-            .output);
+    // apt takes a second to answer.
+    static const ProcessResult own =
+        run({.arguments = {"sh", home_folder() / "toolchains/own-mirror"}, .with_errors = false});
+    mirror = trim(own.output);
   }
   if (mirror.empty()) {
     mirror = trim(read_file_or_empty(home_folder() / "mirror"));

@@ -34,12 +34,12 @@ Strings transfer_command(const std::string& from, const fs::path& to) {
 
 }  // namespace
 
-std::string Mirror::address() const {
+std::string DebianMirror::address() const {
   const std::optional<Strings> parts = Pattern("^([a-z]+://)[^/]*@(.*)").match(address_);
   return parts ? (*parts)[1] + (*parts)[2] : address_;
 }
 
-fs::path Mirror::copy_of(const std::string& path) const {
+fs::path DebianMirror::copy_of(const std::string& path) const {
   if (path.empty() || path.starts_with('/') || contains(words(path, "/"), "..")) {
     throw Error("the index at {} names the file '{}', which is outside the mirror", address(),
                 path);
@@ -47,8 +47,8 @@ fs::path Mirror::copy_of(const std::string& path) const {
   return copy_ / path;
 }
 
-fs::path Mirror::download(const std::string& path,
-                          const std::function<void(const fs::path&)>& check) const {
+fs::path DebianMirror::download(const std::string& path,
+                                const std::function<void(const fs::path&)>& check) const {
   fs::path file = copy_of(path);
   const fs::path part = file.native() + ".part";
   fs::create_directories(file.parent_path());
@@ -67,7 +67,7 @@ fs::path Mirror::download(const std::string& path,
   return file;
 }
 
-fs::path Mirror::fetch(const ListedFile& file) const {
+fs::path DebianMirror::fetch(const ListedFile& file) const {
   if (fs::path copy = copy_of(file.path); fs::exists(copy) && sha256_of(copy) == file.sha256) {
     return copy;
   }

@@ -14,10 +14,10 @@ struct ListedFile {
   std::string sha256 = {};
 };
 
-class Mirror {
+class DebianMirror {
  public:
   // `address` is a URL or a folder.
-  Mirror(std::string address, fs::path copy)
+  DebianMirror(std::string address, fs::path copy)
       : address_(std::move(address)), copy_(std::move(copy)) {}
 
   // Without its password, since messages go into reports.

@@ -31,7 +31,7 @@ class Repository {
 
   Release release_;
   std::optional<CacheEntry> entry_;
-  Mirror mirror_;
+  DebianMirror mirror_;
   std::string hashes_;  // the release's list of indexes
   std::optional<PackageIndex> index_;
 };
