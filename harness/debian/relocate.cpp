@@ -84,14 +84,14 @@ std::string with_rooted_inputs(const std::string& script, const fs::path& root) 
 
 std::string with_rooted_data(std::string text, const Bundle& bundle, const fs::path& root) {
   for (const std::string& folder : bundle.data) {
-    text = replace_all(text, folder, root.native() + folder);
+    text = replace_all(text, folder, root / fs::path(folder).relative_path());
   }
   for (const auto& [old, edited] : bundle.edits) {
     text = replace_all(text, old, edited);
   }
   // By their bare names, since scripts paste these into commands without quotes.
   for (const std::string& program : bundle.programs) {
-    text = replace_all(text, "/usr/bin/" + program, program);
+    text = replace_all(text, fs::path("/usr/bin") / program, program);
   }
   return text;
 }

@@ -1,5 +1,7 @@
 #include "harness/journal/journal.h"
 
+#include <fmt/core.h>
+
 #include "runtime/protocol/journal.h"
 
 namespace archmatrix {
